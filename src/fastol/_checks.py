@@ -1,0 +1,159 @@
+"""Limits, and the checks that turn users' arguments into plain numbers and arrays."""
+
+import numbers
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+MAX_DIM = 10**7
+MAX_ROUNDS = 10**18
+MAX_STORED = 2**30  # numbers that one run keeps as iterates or curves: 8 GiB
+# MAX_DIM × MAX_ROUNDS squares of this size still sum to a finite float64.
+LARGEST = 1e140
+
+
+def count(value: Any, name: str, *, least: int = 1, most: int = MAX_ROUNDS) -> int:
+    """A whole number in [least, most]. Whole floats pass, since people write 1e8."""
+    if isinstance(value, float | np.floating):
+        if not float(value).is_integer():
+            raise ValueError(f"{name} must be a whole number, not {value}")
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be a whole number, not {type(value).__name__}")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    if operator.index(value) > most:
+        raise ValueError(f"{name} is {value}, above the limit of {most:,}")
+    return operator.index(value)
+
+
+def dimension(value: Any, name: str = "dim") -> int:
+    return count(value, name, most=MAX_DIM)
+
+
+def number(value: Any, name: str, low: float = -LARGEST, high: float = LARGEST) -> float:
+    """A real number in [low, high]."""
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a real number, not {type(value).__name__}")
+    real: Any = value
+    if not low <= real <= high:
+        raise ValueError(f"{name} must be between {low:g} and {high:g}, not {value}")
+    return float(real)
+
+
+def positive(value: Any, name: str) -> float:
+    """A positive number whose square and reciprocal square are finite."""
+    if not number(value, name, -np.inf, np.inf) > 0:
+        raise ValueError(f"{name} must be positive, not {value}")
+    return number(value, name, 1 / LARGEST, LARGEST)
+
+
+def choice(value: Any, name: str, options: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+    return str(value)
+
+
+def real_array(value: Any, name: str) -> NDArray[Any]:
+    """`value` as an array of a real dtype, without a copy where it is one already."""
+    if type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray):
+        raise TypeError(f"{name} is a masked array; fill or drop its masked entries first")
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
+    if array.dtype.kind == "O":
+        for item in array.flat:
+            if not isinstance(item, numbers.Real | np.bool_):
+                return _missing_as_nan(array, name)
+        return _to_float64(array, name)
+    if array.dtype.kind not in "biuf":
+        found = "text" if array.dtype.kind in "SUT" else array.dtype.name
+        raise TypeError(f"{name} must hold real numbers, not {found}")
+    return array
+
+
+def _missing_as_nan(array: NDArray[Any], name: str) -> Floats:
+    """None and pandas' NA become NaN, which is later refused with its row and column."""
+    cells = array.ravel().tolist()
+    for index, item in enumerate(cells):
+        if array.ndim > 0 and (item is None or type(item).__name__ == "NAType"):
+            cells[index] = np.nan
+        elif isinstance(item, complex) or not isinstance(item, numbers.Number | np.bool_):
+            raise TypeError(f"{name} must hold real numbers, not {type(item).__name__}")
+    return _to_float64(np.array(cells, dtype=object).reshape(array.shape), name)
+
+
+def _to_float64(array: NDArray[Any], name: str) -> Floats:
+    try:
+        return array.astype(np.float64)
+    except OverflowError:
+        raise ValueError(f"{name} holds a number that overflows float64") from None
+
+
+def floats(value: Any, name: str) -> Floats:
+    """`value` as an aligned, C-ordered float64 array, copied only if need be."""
+    array = real_array(value, name)
+    if array.dtype == np.float64 and array.flags.c_contiguous and array.flags.aligned:
+        return array
+    return np.array(array, dtype=np.float64, order="C")
+
+
+def bad_entry(where: str, value: float, limit: float = LARGEST) -> ValueError:
+    """The error for one number that cannot be used."""
+    if np.isnan(value):
+        return ValueError(f"{where} is NaN; every value must be finite")
+    if np.isinf(value):
+        return ValueError(f"{where} is infinite; every value must be finite")
+    return ValueError(
+        f"{where} is {value:g}, too large: beyond {limit:.3g} in size, running sums and "
+        "sums of squares would overflow; rescale the data"
+    )
+
+
+def require_within(array: Floats, name: str, limit: float = LARGEST, first_row: int = 0) -> None:
+    """Raise for the first entry of a vector or matrix that is NaN or beyond ±limit."""
+    bad = ~(np.abs(array) <= limit)
+    if bad.any():
+        *row, column = np.unravel_index(bad.argmax(), bad.shape)
+        place = f"row {first_row + row[0]}, column {column}" if row else f"column {column}"
+        raise bad_entry(f"{name}: {place}", array[(*row, column)], limit)
+
+
+def vector(value: Any, name: str, dim: int, limit: float = LARGEST) -> Floats:
+    """A float64 vector of `dim` entries within ±limit. It may share memory with `value`."""
+    array = floats(value, name)
+    if array.shape != (dim,):
+        raise ValueError(f"{name} must have shape ({dim},), not {array.shape}")
+    require_within(array, name, limit)
+    return array
+
+
+def prior(value: Any, n: int) -> Floats:
+    """A copy of a prior over n experts: positive, but not yet normalised."""
+    weights = vector(value, "prior", n).copy()
+    if not (weights > 0).all():
+        column = int(np.argmin(weights > 0))
+        raise ValueError(f"prior must be positive, but column {column} is {weights[column]:g}")
+    if weights.min() < 1e-305 * weights.max():
+        raise ValueError("prior: the smallest weight must be at least 1e-305 of the largest")
+    return weights
+
+
+def output(out: Any, shape: tuple[int, ...]) -> Floats:
+    """An array that a result of `shape` can be assigned to without loss."""
+    if not isinstance(out, np.ndarray) or isinstance(out, np.ma.MaskedArray):
+        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+    if out.dtype.kind != "f" or out.dtype.itemsize != 8:
+        raise TypeError(f"out must have dtype float64, not {out.dtype}")
+    if out.shape != shape:
+        raise ValueError(f"out must have shape {shape}, not {out.shape}")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only")
+    return out
