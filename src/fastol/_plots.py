@@ -1,0 +1,124 @@
+"""What all figures share: axes, colours, literal labels and weights over time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _extras
+from ._tables import printable
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+
+MOST_POINTS = 1000  # along the time axis: about one a pixel
+MOST_STACKED = 12  # more bands than this cannot be told apart
+MOST_LABELS = 24  # in one column of a legend, or along one axis
+LONGEST_LABEL = 40
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # so that `$` stays a dollar sign
+
+
+def new_axes(panels: int = 1) -> list[Axes]:
+    """Open a figure with `panels` axes, one above the other, that share their time axis."""
+    pyplot = _extras.require("matplotlib.pyplot", extra="plot")
+    size = (8.0, 1.6 + 3.2 * panels)
+    _, grid = pyplot.subplots(
+        panels, sharex=True, squeeze=False, figsize=size, layout="constrained"
+    )
+    return list(grid[:, 0])
+
+
+def colours(count: int) -> list[Any]:
+    """One colour for each of `count` series, no two alike."""
+    maps = _extras.require("matplotlib", extra="plot").colormaps
+    paired = maps["tab20"].colors
+    if count <= len(paired):
+        return [*paired[::2], *paired[1::2]][:count]
+    return list(maps["turbo"](np.linspace(0, 1, count)))
+
+
+def shortened(label: str) -> str:
+    """A user's label on one line, with its middle left out if it would crowd the figure."""
+    shown, half = printable(label), LONGEST_LABEL // 2
+    return shown if len(shown) <= LONGEST_LABEL else f"{shown[: half - 1]}…{shown[-half:]}"
+
+
+def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """Add a legend to the right of the axes, where it hides no data."""
+    box = ax.legend(
+        handles,
+        ["label"] * len(labels),  # Matplotlib would drop a label that starts with an underscore
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1.0),
+        borderaxespad=0.0,
+        frameon=False,
+        fontsize="small",
+        ncols=math.ceil(len(labels) / MOST_LABELS),
+    )
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set(text=shortened(label), **LITERAL)
+
+
+def thinned(count: int) -> NDArray[np.intp]:
+    """Evenly spread indices of as many points as a line can show, with the first and the last."""
+    return np.linspace(0, count - 1, min(count, MOST_POINTS)).round().astype(np.intp)
+
+
+def draw_weights(
+    ax: Axes,
+    t: NDArray[Any],
+    weights: NDArray[np.float64],
+    names: Sequence[str],
+    kind: str = "auto",
+) -> None:
+    """Draw a row of `weights` for each round in `t`, as a "stack" or a "heatmap".
+
+    "auto" stacks a few series and maps many. Long runs are averaged over neighbouring rows, and
+    NaN counts as no weight.
+    """
+    if kind not in ("auto", "stack", "heatmap"):
+        raise ValueError(f"kind must be 'auto', 'stack' or 'heatmap', not {kind!r}")
+    bins = np.array_split(weights, min(len(t), MOST_POINTS))
+    means = np.array([np.nan_to_num(rows).mean(axis=0) for rows in bins])
+    edges = np.append(t[0] - 1, t[np.cumsum([len(rows) for rows in bins]) - 1])
+    if kind == "stack" or (kind == "auto" and len(names) <= MOST_STACKED):
+        _draw_stack(ax, edges, means, names)
+    else:
+        _draw_heatmap(ax, edges, means, names)
+    ax.set_xlabel("round")
+
+
+def _draw_stack(
+    ax: Axes, edges: NDArray[Any], means: NDArray[np.float64], names: Sequence[str]
+) -> None:
+    heights = np.vstack([means[:1], means]).T
+    bands = ax.stackplot(edges, heights, colors=colours(len(names)), step="pre", linewidth=0)
+    ax.set(ylim=(0, 1), ylabel="weight")
+    ax.margins(x=0)
+    legend(ax, bands[::-1], names[::-1])
+
+
+def _draw_heatmap(
+    ax: Axes, edges: NDArray[Any], means: NDArray[np.float64], names: Sequence[str]
+) -> None:
+    rows = np.arange(len(names) + 1) - 0.5
+    mesh = ax.pcolormesh(edges, rows, means.T, vmin=0, cmap="Blues", rasterized=True)
+    ax.figure.colorbar(mesh, cax=ax.inset_axes((1.02, 0, 0.025, 1)), label="weight")
+    labelled = _heaviest_apart(means.mean(axis=0))
+    labels = [shortened(names[row]) for row in labelled]
+    ax.set_yticks(labelled, labels, fontsize="x-small", **LITERAL)
+
+
+def _heaviest_apart(totals: NDArray[np.float64]) -> list[int]:
+    """The rows to name: the heaviest first, then any whose label has room."""
+    room = math.ceil(len(totals) / MOST_LABELS)
+    chosen: list[int] = []
+    for row in np.argsort(-totals, kind="stable").tolist():
+        if all(abs(row - other) >= room for other in chosen):
+            chosen.append(row)
+    return sorted(chosen)

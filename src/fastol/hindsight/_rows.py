@@ -1,0 +1,30 @@
+"""Passes over a table of losses that keep only a block of it in memory."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks
+from .._checks import Floats
+
+BLOCK_ENTRIES = 2**15  # fits a second-level cache
+
+
+def blocks(rows: NDArray[Any], least: int = 1) -> Iterator[tuple[slice, Floats]]:
+    """Consecutive blocks of at least `least` rows, as float64, each with its place in `rows`."""
+    length = max(least, BLOCK_ENTRIES // rows.shape[1])
+    for start in range(0, len(rows), length):
+        block = np.asarray(rows[start : start + length], np.float64)
+        yield slice(start, start + len(block)), block
+
+
+def finite_rows(value: Any, name: str, limit: float = _checks.LARGEST) -> NDArray[Any]:
+    """`value` as a table with a row per round, refused at its first entry that cannot be used."""
+    rows = _checks.real_array(value, name)
+    if rows.ndim != 2 or rows.shape[1] == 0:
+        raise ValueError(f"{name} must have shape (rounds, dim), not {rows.shape}")
+    for place, block in blocks(rows):
+        _checks.require_within(block, name, limit, first_row=place.start)
+    return rows
