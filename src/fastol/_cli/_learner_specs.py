@@ -1,0 +1,105 @@
+"""Learners as the command line writes them, such as `Hedge:eta=0.1`."""
+
+import inspect
+from collections.abc import Container, Mapping
+from typing import Any
+
+import fastol
+
+LEARNERS = (
+    "FollowTheLeader",
+    "Hedge",
+    "ScaleFreeHedge",
+    "AdaHedge",
+    "OGD",
+    "OMD",
+    "AdaFTRL",
+    "Ader",
+    "AnytimeAder",
+    "FlipFlop",
+    "FixedShare",
+    "MLPoly",
+    "MLProd",
+    "BOA",
+)
+
+
+def learner_classes() -> dict[str, type]:
+    return {name: getattr(fastol, name) for name in LEARNERS}
+
+
+def build(text: str, given: Mapping[str, Any]) -> Any:
+    """The learner that `text` names. It takes what it needs of `given`, unless `text` says it."""
+    return construct(*parse(text, learner_classes(), "learner"), given)
+
+
+def catalogue(given: Container[str] = ("n", "domain", "horizon", "lipschitz")) -> str:
+    """For --help: a line for each learner, with the arguments that are not `given`."""
+    return describe(learner_classes(), given)
+
+
+def parse(text: str, classes: Mapping[str, type], kind: str) -> tuple[type, dict[str, Any]]:
+    """The class and the arguments in `Name:key=value,key=value`. A vector is `[1 2 3]`."""
+    name, _, rest = (part.strip() for part in text.partition(":"))
+    cls = {known.lower(): cls for known, cls in classes.items()}.get(name.lower())
+    if cls is None:
+        raise ValueError(f"there is no {kind} {name!r}; choose from {', '.join(classes)}")
+    accepted = inspect.signature(cls).parameters
+    arguments = {}
+    for pair in rest.split(",") if rest else ():
+        key, equals, value = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise ValueError(f"in {text!r}, write {pair!r} as NAME=VALUE, with a point in decimals")
+        if key not in accepted:
+            raise ValueError(
+                f"{cls.__name__} has no argument {key!r}; it has {', '.join(accepted)}"
+            )
+        if key in arguments:
+            raise ValueError(f"{text!r} gives {key} twice")
+        arguments[key] = _value(value)
+    return cls, arguments
+
+
+def construct(cls: type, arguments: Mapping[str, Any], given: Mapping[str, Any]) -> Any:
+    """Call `cls` with `arguments`, and with those of `given` that it takes."""
+    accepted = inspect.signature(cls).parameters
+    known = {key: value for key, value in given.items() if key in accepted} | dict(arguments)
+    missing = [key for key, p in accepted.items() if p.default is p.empty and key not in known]
+    if missing:
+        form = ",".join(f"{key}=VALUE" for key in missing)
+        raise ValueError(
+            f"{cls.__name__} needs {' and '.join(missing)}: write {cls.__name__}:{form}"
+        )
+    try:
+        return cls(**known)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{cls.__name__}: {error}") from error
+
+
+def describe(classes: Mapping[str, type], given: Container[str]) -> str:
+    """A line for each class, with the arguments that are not `given` and their defaults."""
+    lines = []
+    for name, cls in classes.items():
+        arguments = [
+            _usage(p) for p in inspect.signature(cls).parameters.values() if p.name not in given
+        ]
+        lines.append(f"  {name:<20}{' '.join(arguments)}".rstrip())
+    return "\n".join(lines)
+
+
+def _usage(parameter: inspect.Parameter) -> str:
+    if parameter.default is parameter.empty:
+        return parameter.name
+    default = "" if parameter.default is None else f"={parameter.default}"
+    return f"[{parameter.name}{default}]"
+
+
+def _value(text: str) -> Any:
+    if text.startswith("[") and text.endswith("]"):
+        return [_value(item) for item in text[1:-1].split()]
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return None if text == "None" else text
