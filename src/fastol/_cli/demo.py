@@ -1,0 +1,18 @@
+"""`fastol demo`."""
+
+import argparse
+from typing import Any
+
+
+def register(subparsers: Any) -> None:
+    """Add the subcommand."""
+    summary = "run AdaHedge and Ader on Seattle's weather and on a million simulated rounds"
+    subparsers.add_parser("demo", help=summary, description=summary).set_defaults(run=_run)
+
+
+def _run(_: argparse.Namespace) -> None:
+    from .. import _demo
+
+    print(_demo.weather_report(), flush=True)
+    print()
+    print(_demo.drift_report())
