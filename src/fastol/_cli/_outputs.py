@@ -1,0 +1,47 @@
+"""Files that a command writes: checked before its work, and put in place whole."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from .. import _extras
+
+_NOT_TEXT = (".parquet", ".pq", ".xlsx", ".xls", ".ods", ".gz", ".zip", ".json")
+
+
+def check(out: Path | None, plot: Path | None, source: Path | None = None) -> None:
+    """Refuse an --out or --plot that could not be written, and get ready to draw off screen."""
+    taken = {"the input": source} if source else {}
+    for flag, path in (("--out", out), ("--plot", plot)):
+        if path is None:
+            continue
+        for role, other in taken.items():
+            both_exist = path.exists() and other.exists()
+            if path.samefile(other) if both_exist else path.resolve() == other.resolve():
+                raise ValueError(f"{flag} {path} would overwrite {role}; choose another name")
+        if not path.resolve().parent.is_dir():
+            raise ValueError(f"{flag} {path}: there is no folder {path.parent}")
+        if path.exists() and not path.is_file():
+            raise ValueError(f"{flag} {path} is a folder or a device; name a file")
+        taken[flag] = path
+    if out and out.suffix.lower() in _NOT_TEXT:
+        raise ValueError(f"--out writes plain CSV or TSV, not {out.suffix}")
+    if plot:
+        _extras.require("matplotlib", extra="plot").use("agg")
+        canvas = _extras.require("matplotlib.backend_bases", extra="plot").FigureCanvasBase
+        if plot.suffix[1:].lower() not in canvas.get_supported_filetypes():
+            raise ValueError("--plot needs a file name that gives the format: .png, .svg or .pdf")
+
+
+def separator(out: Path) -> str:
+    return "\t" if out.suffix.lower() == ".tsv" else ","
+
+
+@contextlib.contextmanager
+def draft(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only if nothing fails."""
+    with tempfile.TemporaryDirectory(prefix=".fastol-", dir=path.resolve().parent) as folder:
+        yield Path(folder, path.name)
+        os.replace(Path(folder, path.name), path.resolve())
