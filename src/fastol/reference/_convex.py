@@ -1,0 +1,175 @@
+"""Gradient descent, mirror descent and follow-the-regularised-leader on a convex domain."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Floats
+from ._domains import Domain, Simplex, as_domain, can_minimize
+from ._experts import Hedge
+from ._learner import Learner, times
+from ._weights import entropic_step, offset
+
+
+class OGD(Learner):
+    """Plays x ← Π(x − ηg); with `eta=None`, η = D/√(2S) for S = Σ ‖g‖².
+
+    Certificate: (D² + 2DP)/(2η) + ηS/2; with `eta=None`, (D + P) √(2S).
+    """
+
+    def __init__(
+        self, domain: Domain, eta: float | None = None, x0: ArrayLike | None = None
+    ) -> None:
+        domain = as_domain(domain)
+        super().__init__(domain, domain=domain, eta=eta, x0=x0)
+        self._eta = None if eta is None else _checks.positive(eta, "eta")
+        self._x = domain.center if x0 is None else _checks.vector(x0, "x0", domain.dim).copy()
+        if x0 is not None and not domain.contains(self._x):
+            raise ValueError("x0 must lie in the domain")
+        self._S = 0.0
+
+    def _play(self) -> Floats:
+        return self._x
+
+    def _learn(self, g: Floats) -> None:
+        S = self._S + float(g @ g)
+        eta = self._eta or (self.domain.diameter / math.sqrt(2 * S) if S > 0 else 0.0)
+        self._x = self.domain._project(self._x - eta * along(self.domain, g))
+        self._S = S
+
+    def _certificate(self, path_length: float) -> float:
+        D = self.domain.diameter
+        if self._eta is None:
+            return times(D + path_length, math.sqrt(2 * self._S))
+        return descent_certificate(D, path_length, self._eta, self._S)
+
+    def _fields(self) -> dict[str, Any]:
+        return {"point": self._x, "squared_gradients": self._S}
+
+
+class OMD(Learner):
+    """OGD with `mirror="euclidean"`; with "entropy", x ← max(f, κ·x·exp(−ηg)) on a simplex.
+
+    The entropy's certificate: (ln d + ½ ln(1/f) P)/η + (η/8) Σ (max g − min g)².
+    """
+
+    def __init__(self, domain: Domain, eta: float, mirror: str = "entropy") -> None:
+        domain = as_domain(domain)
+        super().__init__(domain, domain=domain, eta=eta, mirror=mirror)
+        eta = _checks.positive(eta, "eta")
+        self._rule: Learner
+        if not is_entropic(mirror, domain):
+            self._rule = OGD(domain, eta)
+        elif (floor := floor_of(domain)) > 0:
+            self._rule = FlooredHedge(domain, eta, floor)
+        else:
+            self._rule = Hedge(domain.dim, eta)
+        self.norm = self._rule.norm
+
+    def _play(self) -> Floats:
+        return self._rule._play()
+
+    def _learn(self, g: Floats) -> None:
+        self._rule._learn(g)
+
+    def _certificate(self, path_length: float) -> float:
+        return self._rule._certificate(path_length)
+
+    def _fields(self) -> dict[str, Any]:
+        return self._rule._fields()
+
+
+class FlooredHedge(Learner):
+    """Entropic mirror descent above a positive floor, where no weight can underflow."""
+
+    norm = 1
+
+    def __init__(self, domain: Domain, eta: float, floor: float) -> None:
+        super().__init__(domain)
+        self._eta, self._floor, self._x = eta, floor, domain.center
+        self._squared_spreads = 0.0
+
+    def _play(self) -> Floats:
+        return self._x
+
+    def _learn(self, g: Floats) -> None:
+        self._x = entropic_step(self._x, self._eta * offset(g), self._floor)
+        self._squared_spreads += np.ptp(g) ** 2
+
+    def _certificate(self, path_length: float) -> float:
+        dim, floor = self.domain.dim, self._floor
+        return entropic_certificate(dim, floor, path_length, self._eta, self._squared_spreads)
+
+    def _fields(self) -> dict[str, Any]:
+        return {"weights": self._x}
+
+
+class AdaFTRL(Learner):
+    """Plays x = Π(c − G/λ) with λ = Δ/α²: AdaHedge's rule for ψ(x) = ½‖x − c‖².
+
+    Certificate: (1 + Ψ/α²) Δ, where Ψ is the largest ψ on the domain.
+    """
+
+    def __init__(self, domain: Domain, alpha: float | None = None) -> None:
+        domain = as_domain(domain)
+        super().__init__(domain, domain=domain, alpha=alpha)
+        if not can_minimize(domain):
+            raise ValueError("AdaFTRL needs a domain that has a linear_minimizer")
+        if not domain.contains(domain.center):
+            raise ValueError("AdaFTRL needs a domain that contains its center")
+        self._Psi = domain._reach**2 / 2
+        self._a = self._Psi if alpha is None else _checks.positive(alpha, "alpha") ** 2
+        self._G: Floats = np.zeros(domain.dim)
+        self._x, self._gap, self._temperature = domain.center, 0.0, 0.0
+
+    def _play(self) -> Floats:
+        return self._x
+
+    def _learn(self, g: Floats) -> None:
+        x, c, temperature = self._x, self.domain.center, self._temperature
+        G = along(self.domain, self._G + along(self.domain, g))
+        y = self._leader(G, temperature) if temperature > 0 else self.domain._minimize(G)
+        # ψ(x) − ψ(y), factored so that it keeps its digits when x is near y.
+        psi_drop = (x - y) @ ((x - c) + (y - c)) / 2
+        gap = self._gap + max(float(temperature * psi_drop + G @ (x - y)), 0.0)
+        temperature = gap / self._a if gap > 0 and self._a > 0 else 0.0
+        self._x = self._leader(G, temperature) if temperature > 0 else c
+        self._G, self._gap, self._temperature = G, gap, temperature
+
+    def _leader(self, G: Floats, temperature: float) -> Floats:
+        temperature = max(temperature, 1e-280 * np.abs(G).max())  # keeps G/λ finite
+        return self.domain._project(self.domain.center - G / temperature)
+
+    def _certificate(self, path_length: float) -> float:
+        return math.inf if path_length > 0 else (1 + self._Psi / self._a) * self._gap
+
+    def _fields(self) -> dict[str, Any]:
+        return {"point": self._x, "gap": self._gap, "temperature": self._temperature}
+
+
+def along(domain: Domain, g: Floats) -> Floats:
+    """`g`, less the common part of its entries where the domain is a simplex and ignores that."""
+    return offset(g) if isinstance(domain, Simplex) else g
+
+
+def is_entropic(mirror: str, domain: Domain) -> bool:
+    entropic = _checks.choice(mirror, "mirror", ("euclidean", "entropy")) == "entropy"
+    if entropic and not isinstance(domain, Simplex):
+        raise ValueError(f"the entropy mirror needs a Simplex, not a {type(domain).__name__}")
+    return entropic
+
+
+def floor_of(domain: Domain) -> float:
+    return domain.floor if isinstance(domain, Simplex) else 0.0
+
+
+def descent_certificate(D: float, P: float, eta: float, S: float) -> float:
+    return (D * D + 2 * D * P) / (2 * eta) + eta / 2 * S
+
+
+def entropic_certificate(d: int, floor: float, P: float, eta: float, spreads: float) -> float:
+    """`spreads` is Σ (max g − min g)²."""
+    return (math.log(d) - math.log(floor) / 2 * P) / eta + eta / 8 * spreads

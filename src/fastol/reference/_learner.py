@@ -1,0 +1,73 @@
+"""The interface that all learners share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Floats
+from ._domains import Domain, call_text, deliver
+
+RoundLoss = Callable[[Floats], tuple[float, Floats]]  # x ↦ the loss and a subgradient at x
+
+
+class Learner(ABC):
+    """Validates and counts rounds. A subclass gives `_play`, `_learn` and `_fields`."""
+
+    norm = 2
+
+    def __init__(self, domain: Domain, /, **arguments: Any) -> None:
+        self.domain = domain
+        self.t = 0
+        self._arguments = arguments
+
+    def predict(self, out: Floats | None = None) -> Floats:
+        """The point to play in the next round."""
+        return deliver(self._play(), out)
+
+    def update(self, g: ArrayLike) -> None:
+        """Finish a round whose loss had the subgradient `g` at the point played."""
+        self._learn(_checks.vector(g, "g", self.domain.dim))
+        self.t += 1
+
+    def regret_bound(self, path_length: float = 0.0) -> float:
+        """A bound on the regret so far against any comparators of at most this path length."""
+        path_length = _checks.number(path_length, "path_length", 0, math.inf)
+        if self.domain.diameter == 0:
+            return 0.0
+        with np.errstate(over="ignore"):
+            return float(self._certificate(path_length))
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """Copies of the learner's named fields."""
+        fields = self._fields().items()
+        return {name: np.array(value) if np.ndim(value) else float(value) for name, value in fields}
+
+    def __repr__(self) -> str:
+        return call_text(self, self._arguments)
+
+    def _finish_round(self, g: Floats, loss: RoundLoss) -> None:
+        """`update`, for a caller that can also evaluate the loss at other points."""
+        self.update(g)
+
+    def _certificate(self, path_length: float) -> float:
+        return math.inf
+
+    @abstractmethod
+    def _play(self) -> Floats: ...
+
+    @abstractmethod
+    def _learn(self, g: Floats) -> None: ...
+
+    @abstractmethod
+    def _fields(self) -> dict[str, Any]: ...
+
+
+def times(a: float, b: float) -> float:
+    """a·b, with 0·∞ = 0."""
+    return a * b if a and b else 0.0

@@ -1,0 +1,30 @@
+"""How the reference takes the compiled core's domains and losses without importing them."""
+
+import inspect
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def arguments_of(cls: type, source: Any) -> dict[str, Any]:
+    """The attributes of `source` that are named like the constructor arguments of `cls`."""
+    return {name: getattr(source, name) for name in inspect.signature(cls).parameters}
+
+
+def namesake(source: Any, family: type[T]) -> T | None:
+    """`source` as a member of `family`, rebuilt by class name if it is one of fastol's own."""
+    if isinstance(source, family):
+        return source
+    members = {cls.__name__: cls for cls in _descendants(family) if _is_ours(cls)}
+    for cls in filter(_is_ours, type(source).__mro__):
+        if member := members.get(cls.__name__):
+            return member(**arguments_of(member, source))
+    return None
+
+
+def _descendants(cls: type[T]) -> list[type[T]]:
+    return [each for child in cls.__subclasses__() for each in (child, *_descendants(child))]
+
+
+def _is_ours(cls: type) -> bool:
+    return cls.__module__.partition(".")[0] == "fastol"

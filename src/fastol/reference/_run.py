@@ -1,0 +1,176 @@
+"""The game, one round at a time."""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _checks
+from .._checks import Floats
+from .._result import Result
+from ._domains import can_minimize
+from ._learner import Learner, RoundLoss
+from ._namesakes import namesake
+from .losses import Linear, _Loss, _Rows
+
+
+def run(
+    learner: Any,
+    losses: Any,
+    *,
+    comparator: ArrayLike | None = None,
+    every: int | None = None,
+    trace: Iterable[str] = (),
+    iterates: bool = False,
+    progress: bool | None = None,
+) -> Result:
+    """Play `learner` through `losses`, as `fastol.run` does, but with no progress bar.
+
+    It also takes that function's loss objects, and any learner with `domain`, `predict` and
+    `update`.
+    """
+    if not all(hasattr(learner, name) for name in ("domain", "predict", "update")):
+        raise TypeError("learner must have domain, predict and update")
+    every = None if every is None else _checks.count(every, "every")
+    traced = _traced_fields(learner, trace, every)
+    dim, totals = learner.domain.dim, _Totals(learner)
+    plays, samples = [], []
+
+    for loss, linear, u in _rounds(losses, comparator, dim):
+        x = _checks.vector(learner.predict(), "the result of predict", dim).copy()
+        value, g = loss(x)
+        comparator_value = 0.0 if u is None else loss(u)[0]
+        if isinstance(learner, Learner) and not linear:
+            learner._finish_round(g, loss)
+        else:
+            learner.update(g.copy())
+        totals.add(value, g if linear else None, u, comparator_value)
+        if iterates:
+            plays.append(x)
+        if every and totals.rounds % every == 0:
+            samples.append(totals.sample(traced))
+
+    if every and totals.rounds % every:
+        samples.append(totals.sample(traced))
+    names = ("t", "loss", "regret", "bound", *traced)
+    return Result(
+        rounds=totals.rounds,
+        loss=totals.loss,
+        regret=totals.regret(),
+        path_length=totals.path_length,
+        bound=totals.bound(),
+        iterates=np.reshape(plays, (-1, dim)) if iterates else None,
+        curve={name: _stack([row[name] for row in samples]) for name in names} if every else None,
+    )
+
+
+class _Totals:
+    """The sums from which a run's regret and bound follow."""
+
+    def __init__(self, learner: Any) -> None:
+        self.learner = learner
+        self.rounds, self.loss, self.comparator_loss, self.path_length = 0, 0.0, 0.0, 0.0
+        self.u: Floats | None = None
+        self.G: Floats | None = np.zeros(learner.domain.dim)  # while every loss is linear
+        self.certified = hasattr(learner, "regret_bound") and getattr(learner, "t", 0) == 0
+
+    def add(self, value: float, g: Floats | None, u: Floats | None, value_at_u: float) -> None:
+        self.rounds += 1
+        self.loss += value
+        self.comparator_loss += value_at_u
+        self.G = None if self.G is None or g is None else self.G + g
+        if u is not None and (self.u is None or (u != self.u).any()):
+            self.certified = self.certified and self.learner.domain.contains(u)
+            if self.u is not None:
+                norm = getattr(self.learner, "norm", 2)
+                self.path_length += float(np.linalg.norm(u - self.u, norm))
+            self.u = u.copy()
+
+    def regret(self) -> float | None:
+        if self.u is not None:
+            return self.loss - self.comparator_loss
+        if self.G is None or not can_minimize(self.learner.domain):
+            return None
+        return self.loss - float(self.G @ self.learner.domain.linear_minimizer(self.G))
+
+    def bound(self) -> float:
+        return float(self.learner.regret_bound(self.path_length)) if self.certified else math.inf
+
+    def sample(self, traced: list[str]) -> dict[str, Any]:
+        regret = math.nan if (known := self.regret()) is None else known
+        fields = {name: np.array(self.learner.state[name]) for name in traced}
+        return dict(t=self.rounds, loss=self.loss, regret=regret, bound=self.bound(), **fields)
+
+
+def _rounds(losses: Any, comparator: Any, dim: int) -> Iterator[tuple[RoundLoss, bool, Any]]:
+    """Each round's loss, whether that is linear, and its comparator or None."""
+    streamed = isinstance(losses, Iterator)
+    overall = None if comparator is None else _checks.real_array(comparator, "comparator")
+    row, compared = 0, set()
+    for item in losses if streamed else [(losses, overall)]:
+        chunk, points = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
+        loss = _as_loss(chunk, dim)
+        if streamed and overall is not None:
+            if points is not None:
+                raise ValueError("give the comparator either to run or with each chunk, not both")
+            points = overall[row : row + loss.rounds] if overall.ndim == 2 else overall
+        compared.add(points is not None)
+        if len(compared) > 1:
+            raise ValueError("either every chunk has a comparator or none has")
+        points = None if points is None else _comparator_rows(points, loss.rounds, dim)
+        for t in range(loss.rounds):
+            u = None if points is None else _checks.floats(points[t], "comparator")
+            if u is not None:
+                _checks.require_within(u[None], "comparator", first_row=row)
+            yield partial(_evaluate, loss, t, row), isinstance(loss, Linear), u
+            row += 1
+    if overall is not None and overall.ndim == 2 and len(overall) != row:
+        raise ValueError(f"comparator has {len(overall)} rows, but there were {row} rounds")
+
+
+def _as_loss(chunk: Any, dim: int) -> _Loss:
+    loss = namesake(chunk, _Loss) or Linear(chunk)  # type: ignore[type-abstract]
+    if isinstance(loss, _Rows) and loss._matrix.shape[1] != dim:
+        raise ValueError(f"{loss._name} must have shape (rounds, {dim}), not {loss._matrix.shape}")
+    return loss
+
+
+def _comparator_rows(comparator: ArrayLike, rounds: int, dim: int) -> NDArray[Any]:
+    points = _checks.real_array(comparator, "comparator")
+    if points.shape not in ((dim,), (rounds, dim)):
+        raise ValueError(
+            f"comparator must have shape ({dim},) or ({rounds}, {dim}), not {points.shape}"
+        )
+    return np.broadcast_to(points, (rounds, dim))
+
+
+def _evaluate(loss: _Loss, t: int, row: int, x: Floats) -> tuple[float, Floats]:
+    with np.errstate(over="ignore"):
+        value, g = loss._evaluate(t, x, row)
+    _checks.require_within(g[None], "gradient", first_row=row)
+    if not math.isfinite(value):
+        raise _checks.bad_entry(f"the loss at row {row}", value)
+    return value, g
+
+
+def _traced_fields(learner: Any, trace: Iterable[str], every: int | None) -> list[str]:
+    names = [trace] if isinstance(trace, str) else list(trace)
+    if names and every is None:
+        raise ValueError("trace needs every, the number of rounds between samples")
+    for name in names:
+        if name not in (fields := getattr(learner, "state", {})):
+            raise ValueError(f"trace: {name!r} is not among the state's fields {list(fields)}")
+    return names
+
+
+def _stack(samples: list[Any]) -> NDArray[Any]:
+    """One row per sample. A vector that grew during the run has NaN where it was shorter."""
+    if not samples or np.ndim(samples[0]) != 1:
+        return np.array(samples)
+    rows = np.full((len(samples), max(map(len, samples))), np.nan)
+    for row, sample in zip(rows, samples, strict=True):
+        row[: len(sample)] = sample
+    return rows

@@ -1,0 +1,156 @@
+"""Learners that track the best expert, and the rules used to aggregate forecasts."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .. import _checks
+from .._checks import Floats
+from ._experts import CumulativeLearner, ExpertLearner
+from ._learner import times
+from ._weights import (
+    exponential_weights,
+    instant_regrets,
+    leader_weights,
+    mixability_gap,
+    offset,
+    softmax,
+)
+
+_TINY = float(np.finfo(np.float64).tiny)  # stands in for a denominator of 0
+
+
+class FlipFlop(CumulativeLearner):
+    """Plays FollowTheLeader or AdaHedge, and changes when one's gaps outgrow the other's."""
+
+    def __init__(self, n: int) -> None:
+        super().__init__(n)
+        self._following = True
+        self._leader_gap, self._hedge_gap = 0.0, 0.0
+
+    @property
+    def _temperature(self) -> float:
+        return 0.0 if self._following else self._hedge_gap / self._K
+
+    def _play(self) -> Floats:
+        if self._temperature == 0:
+            return leader_weights(self._G)
+        return exponential_weights(self._prior, self._G, self._temperature)
+
+    def _learn(self, g: Floats) -> None:
+        g = offset(g)
+        if self._temperature == 0:
+            delta = float(self._play() @ (g - (self._G + g).min()))
+        else:
+            delta = mixability_gap(self._prior, self._G, self._temperature, g)
+        if self._following:
+            self._leader_gap += delta
+            self._following = self._leader_gap <= 2.37 / 1.243 * self._hedge_gap
+        else:
+            self._hedge_gap += delta
+            self._following = self._hedge_gap > 1.243 * self._leader_gap
+        super()._learn(g)
+
+    def _fields(self) -> dict[str, Any]:
+        return {**super()._fields(), "leader_gap": self._leader_gap, "hedge_gap": self._hedge_gap}
+
+
+class FixedShare(CumulativeLearner):
+    """Plays x ← σ/n + (1 − σ)v with v ∝ x·exp(−ηg), where σ is `share`.
+
+    Certificate: (ln n + (P/2) ln(n/σ) + (T − 1) ln(1/(1 − σ)))/η + (η/8) Σ (max g − min g)².
+    """
+
+    def __init__(self, n: int, eta: float, share: float) -> None:
+        super().__init__(n, eta=eta, share=share)
+        self._eta, self._share = _checks.positive(eta, "eta"), _checks.number(share, "share", 0, 1)
+        self._x = self._prior
+        self._squared_spreads = 0.0
+
+    def _play(self) -> Floats:
+        return self._x
+
+    def _learn(self, g: Floats) -> None:
+        self._squared_spreads += np.ptp(g) ** 2
+        if self._share > 0:
+            v = softmax(np.log(self._x) - self._eta * offset(g))
+            self._x = self._share / self._n + (1 - self._share) * v
+        else:  # nothing lifts a weight that underflowed, so compute them afresh
+            super()._learn(g)
+            self._x = exponential_weights(self._prior, self._G, 1 / self._eta)
+
+    def _certificate(self, path_length: float) -> float:
+        per_switch = self._K - math.log(self._share) if self._share > 0 else math.inf
+        per_stay = -math.log1p(-self._share) if self._share < 1 else math.inf
+        cost = self._K + times(path_length / 2, per_switch) + times(max(self.t - 1, 0), per_stay)
+        return cost / self._eta + self._eta / 8 * self._squared_spreads
+
+    def _fields(self) -> dict[str, Any]:
+        return {"weights": self._x} if self._share > 0 else super()._fields()
+
+
+class MLPoly(ExpertLearner):
+    """Plays xⱼ ∝ max(Rⱼ, 0)/(B + Σ rⱼ²), where B is the largest squared instant regret r²."""
+
+    def __init__(self, n: int) -> None:
+        super().__init__(n)
+        self._R, self._squares = np.zeros(self._n), np.zeros(self._n)
+        self._B = _TINY
+
+    def _play(self) -> Floats:
+        weights: Floats = np.maximum(self._R, 0) / (self._B + self._squares)
+        return weights / weights.sum() if weights.any() else self._prior
+
+    def _learn(self, g: Floats) -> None:
+        r = instant_regrets(self._play(), g)
+        self._R += r
+        self._squares += r * r
+        self._B = max(self._B, np.max(r * r))
+
+    def _fields(self) -> dict[str, Any]:
+        return {**super()._fields(), "cumulative_regret": self._R}
+
+
+class MLProd(ExpertLearner):
+    """Plays xⱼ ∝ ηⱼ·exp(Wⱼ), where Wⱼ sums ln(1 + ηⱼrⱼ) and shrinks with the rate ηⱼ."""
+
+    def __init__(self, n: int) -> None:
+        super().__init__(n)
+        self._W, self._squares = np.zeros(self._n), np.zeros(self._n)
+        self._largest, self._eta = np.full(self._n, _TINY), np.ones(self._n)
+
+    def _play(self) -> Floats:
+        return softmax(np.log(self._eta) + self._W)
+
+    def _learn(self, g: Floats) -> None:
+        if self._n == 1:  # its rate would be 0
+            return
+        r = instant_regrets(self._play(), g)
+        self._largest = np.maximum(self._largest, np.abs(r))
+        self._squares += r * r
+        eta = np.minimum(1 / (2 * self._largest), np.sqrt(self._K / (1 + self._squares)))
+        self._W = eta / self._eta * self._W + np.log1p(eta * r)
+        self._eta = eta
+
+
+class BOA(ExpertLearner):
+    """Plays xⱼ ∝ exp(Wⱼ/√Vⱼ)/√Vⱼ, where Vⱼ = 2.2 Σ rⱼ² and Wⱼ sums rⱼ − rⱼ²/√Vⱼ."""
+
+    def __init__(self, n: int) -> None:
+        super().__init__(n)
+        self._V, self._W = np.zeros(self._n), np.zeros(self._n)
+
+    def _play(self) -> Floats:
+        x, tried = self._prior.copy(), self._V > 0
+        if tried.any():
+            root = np.sqrt(self._V[tried])
+            x[tried] = tried.mean() * softmax(self._W[tried] / root - np.log(root))
+        return x
+
+    def _learn(self, g: Floats) -> None:
+        r = instant_regrets(self._play(), g)
+        r[np.abs(r) <= 2**-40 * np.ptp(g)] = 0  # or a rounding error would take all the weight
+        self._V += 2.2 * r * r
+        tried = self._V > 0
+        self._W[tried] += r[tried] - r[tried] ** 2 / np.sqrt(self._V[tried])
