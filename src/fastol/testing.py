@@ -1,0 +1,211 @@
+"""Checks for a learner of your own."""
+
+import copy
+import math
+import pickle
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._checks import Floats
+
+__all__ = ["check_learner"]
+
+_ROUNDS = 40
+
+_Adversary = Callable[[int, Floats], Floats]  # the round and its play ↦ a gradient
+
+
+def check_learner(learner: Any) -> None:
+    """Raise AssertionError, naming the rule broken, unless `learner` behaves as fastol's do.
+
+    The checks play deep copies through seeded games, so `learner` is left as it was.
+
+    - `predict` returns a fresh point of the domain and changes nothing.
+    - `update` needs no `predict` before it, and neither changes nor keeps its argument.
+    - `update` refuses NaN, infinity and a wrong shape with ValueError, and can then go on.
+    - A copy made mid-run continues to the bit, and so does a pickle if it can be made.
+
+    These members are checked if the learner has them:
+
+    - `t` counts the rounds, `norm` is 1 or 2, and `state` is a dict of copies.
+    - `regret_bound(P)` is not NaN or negative, and does not fall as P grows. If the learner has
+      not played yet, it is at least the regret against fixed and moving comparators.
+
+    Args:
+        learner: Any object with `domain`, `predict` and `update`.
+
+    >>> import fastol as fo
+    >>> check_learner(fo.reference.AdaHedge(3))
+    """
+    for name in ("domain", "predict", "update"):
+        _require(hasattr(learner, name), f"a learner must have `{name}`")
+    _require(getattr(learner, "norm", 2) in (1, 2), "norm must be 1 or 2")
+    for check in (
+        _check_plays,
+        _check_predict_is_pure,
+        _check_gradient_is_borrowed,
+        _check_refusals,
+        _check_copies,
+        _check_state,
+        _check_certificate,
+    ):
+        check(learner)
+
+
+def _check_plays(learner: Any) -> None:
+    domain = learner.domain
+    for name, adversary in _adversaries(domain).items():
+        player = copy.deepcopy(learner)
+        for x, _ in _game(player, adversary):
+            _require(x.shape == (domain.dim,), f"predict must return shape ({domain.dim},)")
+            inside = np.isfinite(x).all() and domain.contains(x)
+            _require(inside, f"predict must stay in the domain, but gave {x} on {name}")
+        if hasattr(learner, "t"):
+            _require(player.t == learner.t + _ROUNDS, "t must count the calls of update")
+
+
+def _check_predict_is_pure(learner: Any) -> None:
+    asked, unasked = copy.deepcopy(learner), copy.deepcopy(learner)
+    for g in _noise(learner.domain):
+        first = np.array(asked.predict())
+        _require(np.array_equal(first, asked.predict()), "predict must change nothing")
+        _scribble(asked.predict())
+        _require(np.array_equal(first, asked.predict()), "predict must return a fresh array")
+        asked.update(g.copy())
+        try:
+            unasked.update(g.copy())
+        except Exception as error:
+            raise AssertionError("update must need no predict before it") from error
+    _require_same_future(asked, unasked, "update must need no predict before it")
+
+
+def _check_gradient_is_borrowed(learner: Any) -> None:
+    player, twin = copy.deepcopy(learner), copy.deepcopy(learner)
+    for g in _noise(learner.domain):
+        lent = g.copy()
+        player.update(lent)
+        _require(np.array_equal(lent, g), "update must not write to its argument")
+        _scribble(lent)
+        twin.update(g.copy())
+    _require_same_future(player, twin, "update must not keep its argument")
+
+
+def _check_refusals(learner: Any) -> None:
+    player, twin, dim = _mid_run(learner), _mid_run(learner), learner.domain.dim
+    bad_gradients = {
+        "NaN": np.append(np.ones(dim - 1), np.nan),
+        "infinity": np.append(np.ones(dim - 1), np.inf),
+        "a wrong shape": np.ones(dim + 1),
+    }
+    for name, g in bad_gradients.items():
+        try:
+            player.update(g)
+        except ValueError:
+            continue
+        raise AssertionError(f"update must refuse {name} with ValueError")
+    _require_same_future(player, twin, "a refused update must leave the learner as it was")
+
+
+def _check_copies(learner: Any) -> None:
+    player = _mid_run(learner)
+    _require_same_future(player, copy.deepcopy(player), "a deep copy must continue to the bit")
+    try:
+        pickled = pickle.dumps(player)
+    except (pickle.PicklingError, AttributeError):  # a local class or a lambda
+        return
+    _require_same_future(player, pickle.loads(pickled), "a pickle must continue to the bit")
+
+
+def _check_state(learner: Any) -> None:
+    if not hasattr(learner, "state"):
+        return
+    player, twin = _mid_run(learner), _mid_run(learner)
+    _require(isinstance(player.state, Mapping), "state must be a dict")
+    for value in player.state.values():
+        _scribble(value)
+    np.testing.assert_equal(dict(player.state), dict(twin.state), "state must hold copies")
+    _require_same_future(player, twin, "state must hold copies")
+
+
+def _check_certificate(learner: Any) -> None:
+    if not hasattr(learner, "regret_bound"):
+        return
+    for name, adversary in _adversaries(learner.domain).items():
+        player = copy.deepcopy(learner)
+        plays, gradients = map(np.array, zip(*_game(player, adversary), strict=True))
+        bounds = [player.regret_bound(path_length) for path_length in (0.0, 1.0, 100.0)]
+        _require(all(bound >= 0 for bound in bounds), "regret_bound must not be NaN or negative")
+        _require(bounds == sorted(bounds), "regret_bound must not fall as the path length grows")
+        if getattr(learner, "t", 0) > 0:  # the regret of its earlier rounds is unknown
+            continue
+        for pieces in (1, 2, 8):
+            best = _best_in_pieces(learner.domain, gradients, pieces)
+            moves = np.linalg.norm(np.diff(best, axis=0), getattr(learner, "norm", 2), axis=1)
+            regret, bound = np.sum(gradients * (plays - best)), player.regret_bound(moves.sum())
+            rounding = 1e-9 * np.abs(gradients * best).sum()
+            _require(
+                regret <= bound + rounding,
+                f"regret_bound({moves.sum():g}) is {bound:g} but the regret {regret:g} on {name}",
+            )
+
+
+def _adversaries(domain: Any) -> dict[str, _Adversary]:
+    noise, center = _noise(domain), np.array(domain.center)
+    return {
+        "random gradients": lambda t, x: noise[t],
+        "zero gradients": lambda t, x: np.zeros(domain.dim),
+        "gradients with equal entries": lambda t, x: np.ones(domain.dim),
+        "a gradient that reverses": lambda t, x: noise[0] * (1 if t < _ROUNDS / 2 else -1),
+        "gradients of mixed sizes": lambda t, x: noise[t] * 100.0 ** (t % 3 - 1),
+        "gradients aimed at the play": lambda t, x: np.sign(x - center) + noise[t] / 100,
+    }
+
+
+def _noise(domain: Any) -> Floats:
+    return np.random.default_rng(0).uniform(-1, 1, (_ROUNDS, domain.dim))
+
+
+def _game(player: Any, adversary: _Adversary) -> Iterator[tuple[Floats, Floats]]:
+    """Each round's play and gradient. The update follows the yield, so a bad play shows first."""
+    for t in range(_ROUNDS):
+        x = np.array(player.predict(), dtype=np.float64)
+        g = adversary(t, x)
+        yield x, g
+        player.update(g.copy())
+
+
+def _mid_run(learner: Any) -> Any:
+    player = copy.deepcopy(learner)
+    for g in _noise(learner.domain)[:10]:
+        player.update(g)
+    return player
+
+
+def _best_in_pieces(domain: Any, gradients: Floats, pieces: int) -> Floats:
+    """Comparators that stay at a good point in each piece; custom domains may lack the best."""
+    rows = []
+    for piece in np.array_split(gradients, pieces):
+        total = piece.sum(axis=0)
+        far = 1e3 * domain.diameter / (math.hypot(*total) or 1)
+        rows += [domain.project(domain.center - far * total)] * len(piece)
+    return np.array(rows)
+
+
+def _require_same_future(first: Any, second: Any, rule: str) -> None:
+    for g in _noise(first.domain)[-10:]:
+        _require(np.array_equal(first.predict(), second.predict()), rule)
+        first.update(g.copy())
+        second.update(g.copy())
+    _require(getattr(first, "t", 0) == getattr(second, "t", 0), rule)
+
+
+def _scribble(value: Any) -> None:
+    if isinstance(value, np.ndarray) and value.flags.writeable:
+        value[...] = 7
+
+
+def _require(holds: Any, rule: str) -> None:
+    if not holds:  # not `assert`, which -O would remove
+        raise AssertionError(rule)
