@@ -46,8 +46,8 @@ def check_learner(learner: Any) -> None:
         _check_plays,
         _check_predict_is_pure,
         _check_gradient_is_borrowed,
-        _check_refusals,
         _check_copies,
+        _check_refusals,
         _check_state,
         _check_certificate,
     ):
@@ -110,6 +110,9 @@ def _check_refusals(learner: Any) -> None:
 
 def _check_copies(learner: Any) -> None:
     player = _mid_run(learner)
+    play = np.array(player.predict())
+    _mid_run(player)
+    _require(np.array_equal(play, player.predict()), "a deep copy must share no state")
     _require_same_future(player, copy.deepcopy(player), "a deep copy must continue to the bit")
     try:
         pickled = pickle.dumps(player)
