@@ -1,0 +1,33 @@
+/* The five geometries, and what kernels that work on several points at once share with them. */
+#ifndef FO_DOMAINS_H
+#define FO_DOMAINS_H
+
+#include "../fastol.h"
+#include "../simd/rows.h"
+
+extern const fo_geometry PER_ISA(fo_ball), PER_ISA(fo_box), PER_ISA(fo_simplex),
+    PER_ISA(fo_l1_ball), PER_ISA(fo_custom);
+
+INLINE bool project(const fo_domain *domain, const double *y, double *x) {
+    return domain->geometry->project(domain, y, x);
+}
+
+/* What a gradient can lose in every coordinate without changing any projected step. */
+INLINE double common_offset(const fo_domain *domain, const double *g) {
+    return domain->shape == FO_SIMPLEX ? extent_of(g, domain->dim).low : 0;
+}
+
+/* ⟨g, c⟩ for kernels that keep a ball's points relative to its centre c. */
+INLINE double loss_at_ball_center(const fo_domain *domain, const double *g) {
+    return domain->off_origin ? dot(g, domain->center, domain->dim) : 0;
+}
+
+/* The least squared norm that `radius / sqrt(…)` may see: it gives 1 inside, and is never 0/0. */
+INLINE double ball_edge(double radius) { return greater(radius * radius, SMALLEST_SQUARE); }
+
+/* What a simplex has to share out above its floor. */
+INLINE double simplex_mass(const fo_domain *domain) {
+    return greater(1 - (double)domain->dim * domain->floor, 0);
+}
+
+#endif

@@ -1,0 +1,53 @@
+/* The simplex: Σ x = 1 and x ≥ floor. */
+#include "threshold.h"
+
+/* Rows up to this length spend their time in sums over the lanes, so they go one to a lane. */
+#define SHORT_ROW 48
+
+static bool project_point(const fo_domain *domain, const double *y, double *x) {
+    int64_t n = domain->dim;
+    double floor = domain->floor;
+    threshold tau = find_threshold(y, n, simplex_mass(domain), false);
+    EACH_VECTOR(k, n) vstore(x, k, n, floor + above(vload(y, k, n, 0), tau));
+    return true;
+}
+
+static int64_t project_many(const fo_domain *domain, const double *y, double *x, int64_t rows) {
+    int64_t n = domain->dim, done = 0;
+    double mass = simplex_mass(domain), floor = domain->floor;
+    if (n > SHORT_ROW) return 0;
+    for (; done + LANES <= rows; done += LANES, y += LANES * n, x += LANES * n) {
+        vec points[SHORT_ROW], top = vsplat(-INFINITY), sum = VZERO;
+        for (int64_t j = 0; j < n; j++) {
+            vec column = VZERO;
+            for (int lane = 0; lane < LANES; lane++) column[lane] = y[lane * n + j];
+            top = vmax(top, points[j] = column);
+        }
+        for (int64_t j = 0; j < n; j++) sum += points[j] -= top;
+        vec level = find_thresholds(points, n, mass, vmax((sum - mass) / (double)n, vsplat(-mass)));
+        for (int64_t j = 0; j < n; j++) {
+            vec column = floor + vmax(points[j] - level, VZERO);
+            for (int lane = 0; lane < LANES; lane++) x[lane * n + j] = column[lane];
+        }
+    }
+    return done;
+}
+
+static double sum_of(const double *row, int64_t n) {
+    vec sum = VZERO;
+    EACH_VECTOR(k, n) sum += vload(row, k, n, 0);
+    return vsum(sum);
+}
+
+static bool contains(const fo_domain *domain, const double *x, double slack) {
+    int64_t n = domain->dim;
+    return fabs(sum_of(x, n) - 1) <= slack && extent_of(x, n).low >= domain->floor - slack;
+}
+
+static double least(const fo_domain *domain, const double *g) {
+    int64_t n = domain->dim;
+    return domain->floor * sum_of(g, n) + simplex_mass(domain) * extent_of(g, n).low;
+}
+
+const fo_geometry PER_ISA(fo_simplex) = {
+    .project = project_point, .contains = contains, .least = least, .project_many = project_many};

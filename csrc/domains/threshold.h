@@ -1,0 +1,71 @@
+/* Projection onto a simplex lowers every entry by one level τ, with Σ max(y − τ, 0) = mass.
+ *
+ * That sum is convex and piecewise linear in τ, so Newton's method from below ends exactly, as
+ * soon as the count of entries above τ stops falling (Michelot 1986). It needs no sort and no
+ * memory. Summing y − τ rather than y keeps the sums near `mass`, whatever the dimension. */
+#ifndef FO_THRESHOLD_H
+#define FO_THRESHOLD_H
+
+#include "domains.h"
+
+/* τ = shift + level + correction. One double could not hold it beside entries of 1e17. */
+typedef struct {
+    double shift, level, correction;
+} threshold;
+
+INLINE vec above(vec y, threshold tau) {
+    return vmax(y - tau.shift - tau.level - tau.correction, VZERO);
+}
+
+INLINE vec threshold_entries(const double *y, int64_t k, int64_t n, bool magnitudes) {
+    return magnitudes ? vtrim(vabs(vload(y, k, n, 0)), k, n, -INFINITY) : vload(y, k, n, -INFINITY);
+}
+
+/* The threshold of one row, or of the magnitudes of its entries. */
+INLINE threshold find_threshold(const double *y, int64_t n, double mass, bool magnitudes) {
+    vec tops = vsplat(-INFINITY), sums = VZERO;
+    EACH_VECTOR(k, n) {
+        vec entries = threshold_entries(y, k, n, magnitudes);
+        tops = vmax(tops, entries);
+        sums += vtrim(entries, k, n, 0);
+    }
+    double top = vhighest(tops), before = (double)n + 1;
+    threshold tau = {top, -mass, 0};
+    if (fabs(top) <= mass) {
+        tau = (threshold){0, greater((vsum(sums) - mass) / (double)n, top - mass), 0};
+        before = (double)n;
+    }
+    for (;;) {
+        vec excess = VZERO, counts = VZERO;
+        EACH_VECTOR(k, n) {
+            vec over = threshold_entries(y, k, n, magnitudes) - tau.shift - tau.level;
+            vmask active = vless_equal(VZERO, over);
+            excess = vselect(active, excess + over, excess);
+            counts = vselect(active, counts + 1, counts);
+        }
+        double count = vsum(counts);
+        if (count == 0) return tau; /* the mass is below rounding */
+        double step = (vsum(excess) - mass) / count;
+        if (count >= before) return (threshold){tau.shift, tau.level, step};
+        tau.level += step;
+        before = count;
+    }
+}
+
+/* The thresholds of LANES points at once, one in each lane, from levels at or below them. */
+INLINE vec find_thresholds(const vec *y, int64_t n, double mass, vec level) {
+    vec before = vsplat((double)n + 1); /* 0 in the lanes that have finished */
+    do {
+        vec excess = VZERO, count = VZERO;
+        for (int64_t j = 0; j < n; j++) {
+            vmask active = vless_equal(level, y[j]);
+            excess = vselect(active, excess + (y[j] - level), excess);
+            count = vselect(active, count + 1, count);
+        }
+        level = vselect(vless(VZERO, before * count), level + (excess - mass) / count, level);
+        before = vselect(vless(count, before), count, VZERO);
+    } while (vany(vless(VZERO, before)));
+    return level;
+}
+
+#endif

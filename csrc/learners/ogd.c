@@ -1,0 +1,96 @@
+/* Online gradient descent, with a fixed step or the step D/√(2S) (Zinkevich 2003). */
+#include "../parts/descent.h"
+
+typedef struct {
+    fo_learner base;
+    /* On a ball the play is centre + scale·position: the scale does the projection. */
+    vec *position, *spare;
+    double scale;
+    double eta; /* 0 for the adaptive step */
+    double squares;
+} ogd;
+
+static void declare(fo_learner *base) {
+    ogd *self = (ogd *)base;
+    declare_play(base, "point", FO_SHOWN);
+    self->position = declare_row(base, "position", FO_SETTING | FO_SAVED, 0);
+    self->spare = reserve(base, vectors_for(base->domain.dim));
+    declare_scalar(base, "scale", FO_SAVED, &self->scale);
+    declare_scalar(base, "eta", FO_SETTING, &self->eta);
+    declare_scalar(base, "squared_gradients", FO_SAVED | FO_SHOWN, &self->squares);
+}
+
+INLINE vec origin(const fo_domain *domain, int64_t k) {
+    return domain->off_origin ? vload(domain->center, k, domain->dim, 0) : VZERO;
+}
+
+static void start(fo_learner *base) {
+    ogd *self = (ogd *)base;
+    self->scale = 1;
+    EACH_VECTOR(k, base->domain.dim) self->position[k] -= origin(&base->domain, k);
+    limit_for_step(base, self->eta);
+}
+
+static void predict(fo_learner *base) {
+    ogd *self = (ogd *)base;
+    EACH_VECTOR(k, base->domain.dim) {
+        ((vec *)base->play)[k] = origin(&base->domain, k) + self->scale * self->position[k];
+    }
+}
+
+INLINE double step_size(const ogd *self, double squares) {
+    if (self->eta > 0) return self->eta;
+    return squares > 0 ? self->base.domain.diameter / sqrt(2 * squares) : 0;
+}
+
+/* The new norm comes from three sums that do not involve the last scale. So a round's sums overlap
+ * the square root of the round before. */
+INLINE bool learn_on_ball(ogd *self, const double *g, fo_charge *charge) {
+    const fo_domain *domain = &self->base.domain;
+    int64_t n = domain->dim;
+    vec gg = VZERO, gv = VZERO, vv = VZERO, *v = self->position;
+    EACH_VECTOR(k, n) {
+        vec slope = vload(g, k, n, 0);
+        gg += slope * slope, gv += slope * v[k], vv += v[k] * v[k];
+    }
+    double g_squares = vsum(gg), checked = g_squares, scale = self->scale;
+    if (!check_squares(g, n, self->base.limit, &checked)) return false;
+    double eta = step_size(self, self->squares += checked), product = vsum(gv);
+    double squares = scale * (scale * vsum(vv) - 2 * eta * product) + eta * (eta * g_squares);
+    EACH_VECTOR(k, n) v[k] = scale * v[k] - eta * vload(g, k, n, 0);
+    self->scale = domain->radius / sqrt(greater(squares, ball_edge(domain->radius)));
+    *charge = (fo_charge){scale * product + loss_at_ball_center(domain, g), 0};
+    return true;
+}
+
+static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
+    ogd *self = (ogd *)base;
+    const fo_domain *domain = &base->domain;
+    if (domain->shape == FO_BALL) return learn_on_ball(self, g, charge);
+    int64_t n = domain->dim;
+    double squares = dot(g, g, n), offset = common_offset(domain, g);
+    if (!check_squares(g, n, base->limit, &squares)) return false;
+    *charge = (fo_charge){dot_less(g, offset, self->position, n), offset};
+    squares += self->squares;
+    if (!projected_step(domain, self->position, g, offset, step_size(self, squares), self->spare))
+        return false;
+    self->squares = squares;
+    return true;
+}
+
+static double certificate(fo_learner *base, double path) {
+    ogd *self = (ogd *)base;
+    double diameter = base->domain.diameter;
+    if (self->eta > 0) return projected_bound(diameter, path, self->eta, self->squares);
+    return times(diameter + path, sqrt(2 * self->squares));
+}
+
+const fo_algorithm PER_ISA(fo_ogd) = {
+    .name = "ogd",
+    .size = sizeof(ogd),
+    .declare = declare,
+    .start = start,
+    .predict = predict,
+    .learn = learn,
+    .certificate = certificate,
+};

@@ -1,0 +1,52 @@
+/* A learner written in Python, so that it goes through the same loops as the compiled ones. */
+#include "../learner.h"
+
+typedef struct {
+    fo_learner base;
+    bool has_played; /* it may be randomised, so it is asked once a round */
+} python_learner;
+
+static bool ask(fo_learner *base, const char *method, const double *in, int64_t in_size,
+                double *out, int64_t out_size) {
+    return base->hook.call(base->hook.context, method, in, in_size, out, out_size);
+}
+
+static void declare(fo_learner *base) { (void)base; }
+
+static void predict(fo_learner *base) {
+    python_learner *self = (python_learner *)base;
+    if (!self->has_played)
+        self->has_played = ask(base, "predict", NULL, 0, base->play, base->domain.dim);
+}
+
+static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
+    python_learner *self = (python_learner *)base;
+    int64_t n = base->domain.dim;
+    if (!all_within(g, n, base->limit)) return false;
+    predict(base);
+    if (!self->has_played) return false;
+    /* Its play need not sum to 1, even on a simplex. */
+    double offset = common_offset(&base->domain, g), mass = -1;
+    for (int64_t j = 0; offset != 0 && j < n; j++) mass += base->play[j];
+    *charge = (fo_charge){dot_less(g, offset, (vec *)base->play, n) + offset * mass, offset};
+    self->has_played = false;
+    return ask(base, "update", g, n, NULL, 0);
+}
+
+static void show(fo_learner *base) { ask(base, "record", NULL, 0, NULL, 0); }
+
+static double certificate(fo_learner *base, double path) {
+    double bound = INFINITY;
+    ask(base, "regret_bound", &path, 1, &bound, 1);
+    return bound;
+}
+
+const fo_algorithm PER_ISA(fo_python) = {
+    .name = "python",
+    .size = sizeof(python_learner),
+    .declare = declare,
+    .predict = predict,
+    .learn = learn,
+    .show = show,
+    .certificate = certificate,
+};

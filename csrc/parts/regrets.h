@@ -1,0 +1,39 @@
+/* The instant regrets ⟨g, x⟩ − g, for learners that keep their next play in `play`. */
+#ifndef FO_REGRETS_H
+#define FO_REGRETS_H
+
+#include "experts.h"
+
+typedef struct {
+    const double *g;
+    int64_t n;
+    extent row;
+    double paid;
+} regrets;
+
+/* Checks the row and charges for it. */
+INLINE bool observe(fo_learner *learner, const double *g, regrets *round, fo_charge *charge) {
+    int64_t n = learner->domain.dim;
+    extent row = extent_of(g, n);
+    if (!extent_within(row, learner->limit)) return false;
+    *round = (regrets){g, n, row, dot_less(g, row.low, (vec *)learner->play, n)};
+    *charge = (fo_charge){round->paid, row.low};
+    return true;
+}
+
+/* Vector k of the regrets, with zeros past their end. */
+INLINE vec instant_regrets(const regrets *round, int64_t k) {
+    return vtrim(round->paid - vload_less(round->g, k, round->n, round->row.low), k, round->n, 0);
+}
+
+/* play ← share × factors·exp(exponents), normalised. */
+INLINE void play_exponentially(fo_learner *learner, const vec *factors, const vec *exponents,
+                               vec tops, double share) {
+    int64_t n = learner->domain.dim;
+    vec total = VZERO, *play = (vec *)learner->play;
+    double top = vhighest(tops);
+    EACH_VECTOR(k, n) total += play[k] = factors[k] * vexp(exponents[k] - top);
+    normalise(play, play, n, vsum(total) / share);
+}
+
+#endif

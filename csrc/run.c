@@ -1,0 +1,185 @@
+/* The one run loop. It takes a block of rounds at a time: first the comparator's side, then the
+ * learner's, then the totals, while the block is still in the cache. */
+#include "deadline.h"
+#include "kernels.h"
+#include "learner.h"
+
+#define MAX_BLOCK 64
+#define BLOCK_NUMBERS 2048
+#define LONG_ROUND 200000 /* beyond this dimension a block of rounds would hold up Ctrl-C */
+
+/* The run's scratch memory. The gradients' sum, less offsets, gives the best fixed point. */
+INLINE double *gradient_sum(const fo_run *run) { return run->scratch; }
+INLINE double *gradient_error(const fo_run *run) { return run->scratch + run->learner->domain.dim; }
+INLINE double *last_comparator(const fo_run *run) {
+    return run->scratch + 2 * run->learner->domain.dim;
+}
+
+/* Compensated summation, for doubles and vectors alike: the error does not grow with the rounds. */
+#define ADD_EXACTLY(type, sum, error, term)                                                        \
+    do {                                                                                           \
+        type addend = (term), total = sum + addend, taken = total - sum;                           \
+        error += (sum - (total - taken)) + (addend - taken);                                       \
+        sum = total;                                                                               \
+    } while (0)
+
+INLINE void add(fo_sum *to, double term) { ADD_EXACTLY(double, to->sum, to->error, term); }
+INLINE double total_of(fo_sum sum) { return sum.sum + sum.error; }
+
+INLINE double distance(const double *u, const double *v, int64_t n, int norm) {
+    vec sum = VZERO;
+    EACH_VECTOR(k, n) {
+        vec hop = vload(u, k, n, 0) - vload(v, k, n, 0);
+        sum += norm == 1 ? vabs(hop) : hop * hop;
+    }
+    return norm == 1 ? vsum(sum) : sqrt(vsum(sum));
+}
+
+/* Checks the comparator's rows, follows its path and finds its losses. Returns the rows done. */
+static int64_t follow_comparator(fo_run *run, const fo_chunk *chunk, int64_t count, double *costs) {
+    fo_learner *learner = run->learner;
+    const fo_domain *domain = &learner->domain;
+    const double *before = run->compared ? last_comparator(run) : NULL;
+    int64_t n = domain->dim;
+    for (int64_t i = 0, t = chunk->done; i < count; i++, t++) {
+        const double *u = chunk->comparator + t * chunk->comparator_stride;
+        double hop = before && before != u ? distance(u, before, n, learner->norm) : 0;
+        if (hop != 0 || !before) {
+            if (RARELY(!domain->geometry->contains(domain, u, run->slack))) {
+                if (!all_within(u, n, FO_LARGEST)) return i;
+                run->voided = true;
+            }
+            add(&run->path, hop);
+        }
+        before = u;
+        costs[i] = chunk->loss.kind == FO_LINEAR
+                       ? dot(chunk->loss.rows + t * n, u, n)
+                       : evaluate(&chunk->loss, t, u, n, (vec *)learner->gradient);
+        if (!is_usable_loss(costs[i])) {
+            learner->value = costs[i];
+            return i;
+        }
+    }
+    copy_row(last_comparator(run), before, n);
+    run->compared = true;
+    return count;
+}
+
+/* Plays `count` rounds of the chunk, or up to the first that is refused. Returns how many. */
+static int64_t play_block(fo_learner *learner, const fo_chunk *chunk, int64_t count,
+                          fo_charge *charges) {
+    const fo_algorithm *algorithm = learner->algorithm;
+    const fo_loss *loss = &chunk->loss;
+    int64_t n = learner->domain.dim, i = 0;
+    if (loss->kind == FO_LINEAR && algorithm->learn_many && !chunk->iterates) {
+        i = algorithm->learn_many(learner, loss->rows + chunk->done * n, count, charges);
+        learner->t += i;
+    }
+    for (int64_t t = chunk->done + i; i < count; i++, t++, learner->t++) {
+        if (chunk->iterates) {
+            algorithm->predict(learner);
+            copy_row(chunk->iterates + t * n, learner->play, n);
+        }
+        charges[i].offset = 0;
+        bool learnt =
+            loss->kind == FO_LINEAR ? algorithm->learn(learner, loss->rows + t * n, &charges[i])
+            : algorithm->learn_loss ? algorithm->learn_loss(learner, loss, t, &charges[i].paid)
+                                    : predict_query_learn(learner, loss, t, &charges[i].paid);
+        if (RARELY(!learnt)) break;
+    }
+    return i;
+}
+
+static void sum_gradients(fo_run *run, const double *rows, int64_t count,
+                          const fo_charge *charges) {
+    int64_t n = run->learner->domain.dim;
+    double *sums = gradient_sum(run), *errors = gradient_error(run);
+    EACH_VECTOR(k, n) {
+        vec block = VZERO, sum = vload(sums, k, n, 0), error = vload(errors, k, n, 0);
+        for (int64_t i = 0; i < count; i++)
+            block += vload(rows + i * n, k, n, 0) - charges[i].offset;
+        ADD_EXACTLY(vec, sum, error, block);
+        vstore(sums, k, n, sum);
+        vstore(errors, k, n, error);
+    }
+}
+
+/* Round by round, so that where chunks begin changes no bit. */
+static void sum_charges(fo_run *run, const fo_charge *charges, const double *costs, int64_t count) {
+    fo_sum loss = run->loss, regret = run->regret;
+    for (int64_t i = 0; i < count; i++) {
+        double whole = charges[i].paid + charges[i].offset;
+        add(&loss, whole);
+        add(&regret, costs ? whole - costs[i] : charges[i].paid);
+    }
+    run->loss = loss, run->regret = regret;
+}
+
+static double regret_so_far(fo_run *run) {
+    if (run->compared || run->rounds == 0) return total_of(run->regret);
+    if (run->curved) return NAN;
+    const fo_domain *domain = &run->learner->domain;
+    double *sum = run->learner->gradient;
+    for (int64_t j = 0; j < domain->dim; j++)
+        sum[j] = gradient_sum(run)[j] + gradient_error(run)[j];
+    return total_of(run->regret) - domain->geometry->least(domain, sum);
+}
+
+double *sample_run(fo_run *run, double *out) {
+    fo_learner *learner = run->learner;
+    out[FO_SAMPLE_LOSS] = total_of(run->loss);
+    out[FO_SAMPLE_REGRET] = regret_so_far(run);
+    out[FO_SAMPLE_PATH] = total_of(run->path);
+    out[FO_SAMPLE_BOUND] = run->voided ? INFINITY : certificate_of(learner, out[FO_SAMPLE_PATH]);
+    out += FO_SAMPLE_TOTALS;
+    if (run->tracing) show_learner(learner);
+    for (const fo_field *const *field = run->traced; *field; field++) {
+        int64_t size = read_field(*field, out);
+        while ((*field)->length == &learner->copies && size < FO_MAX_COPIES) out[size++] = NAN;
+        out += size;
+    }
+    return out;
+}
+
+/* A power of two, so that input converted in slices meets the same blocks as input that is not. */
+static int64_t block_size(const fo_learner *learner) {
+    int64_t n = learner->domain.dim, rows = MAX_BLOCK;
+    while (rows > 8 && rows * n > BLOCK_NUMBERS) rows /= 2;
+    return n > LONG_ROUND ? 1 : rows;
+}
+
+INLINE int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+
+bool feed_run(fo_run *run, fo_chunk *chunk) {
+    fo_learner *learner = run->learner;
+    fo_loss_kind kind = chunk->loss.kind;
+    /* A callback may take any time, and may look at the learner's progress. */
+    bool calls_back = kind == FO_COMPILED || kind == FO_PYTHON || learner->hook.call ||
+                      learner->domain.shape == FO_CUSTOM;
+    int64_t n = learner->domain.dim, block = calls_back ? 1 : block_size(learner);
+    deadline slice = new_deadline();
+    while (chunk->done < chunk->rows) {
+        fo_charge charges[MAX_BLOCK];
+        double costs[MAX_BLOCK];
+        int64_t until_sample = run->every ? run->every - run->rounds % run->every : INT64_MAX;
+        int64_t count = smaller(block - (run->rounds & (block - 1)), chunk->rows - chunk->done);
+        count = smaller(count, until_sample);
+
+        int64_t compared = chunk->comparator ? follow_comparator(run, chunk, count, costs) : count;
+        int64_t played = play_block(learner, chunk, compared, charges);
+        sum_charges(run, charges, chunk->comparator ? costs : NULL, played);
+        if (kind != FO_LINEAR)
+            run->curved = true;
+        else if (!chunk->comparator)
+            sum_gradients(run, chunk->loss.rows + chunk->done * n, played, charges);
+        run->rounds += played;
+        chunk->done += played;
+        if (played < count) {
+            run->comparator_refused = played == compared;
+            return false;
+        }
+        if (count == until_sample) chunk->samples = sample_run(run, chunk->samples);
+        if (time_is_up(&slice, calls_back ? WORK_PER_LOOK / 2 : count * n)) break;
+    }
+    return true;
+}

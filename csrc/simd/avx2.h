@@ -1,0 +1,39 @@
+/* The primitives of vec.h on four lanes. */
+#include <immintrin.h>
+
+#define LANES 4
+typedef double vec __attribute__((vector_size(32)));
+typedef __m256d vmask;
+
+INLINE vec vsplat(double x) { return _mm256_set1_pd(x); }
+INLINE vmask vless(vec a, vec b) { return _mm256_cmp_pd(a, b, _CMP_LT_OQ); }
+INLINE vmask vless_equal(vec a, vec b) { return _mm256_cmp_pd(a, b, _CMP_LE_OQ); }
+INLINE bool vany(vmask mask) { return _mm256_movemask_pd(mask) != 0; }
+INLINE vec vselect(vmask mask, vec a, vec b) { return _mm256_blendv_pd(b, a, mask); }
+INLINE vec vmin(vec a, vec b) { return _mm256_min_pd(a, b); }
+INLINE vec vmax(vec a, vec b) { return _mm256_max_pd(a, b); }
+INLINE vec vsqrt(vec a) { return _mm256_sqrt_pd(a); }
+
+#define FOLD(operation, a)                                                                         \
+    __m128d half = operation(_mm256_castpd256_pd128(a), _mm256_extractf128_pd(a, 1));              \
+    return operation(half, _mm_unpackhi_pd(half, half))[0]
+
+INLINE double vsum(vec a) { FOLD(_mm_add_pd, a); }
+INLINE double vlowest(vec a) { FOLD(_mm_min_pd, a); }
+INLINE double vhighest(vec a) { FOLD(_mm_max_pd, a); }
+
+INLINE vec vsums(const vec rows[LANES]) {
+    vec first = _mm256_hadd_pd(rows[0], rows[1]), last = _mm256_hadd_pd(rows[2], rows[3]);
+    return _mm256_permute2f128_pd(first, last, 0x21) + _mm256_blend_pd(first, last, 0xc);
+}
+
+INLINE vec vload_part(const double *from, int64_t count, double fill) {
+    return (vec){from[0], count > 1 ? from[1] : fill, count > 2 ? from[2] : fill, fill};
+}
+
+/* Plain stores, since AMD processors run the masked one as microcode. */
+INLINE void vstore_part(double *to, int64_t count, vec value) {
+    to[0] = value[0];
+    if (count > 1) to[1] = value[1];
+    if (count > 2) to[2] = value[2];
+}

@@ -1,0 +1,29 @@
+/* The primitives of vec.h on two lanes, in portable form: SSE2 on x86-64, NEON on aarch64. */
+#define LANES 2
+typedef double vec __attribute__((vector_size(16)));
+typedef int64_t vmask __attribute__((vector_size(16)));
+
+INLINE vec vsplat(double x) { return (vec){x, x}; }
+INLINE vmask vless(vec a, vec b) { return (vmask)(a < b); }
+INLINE vmask vless_equal(vec a, vec b) { return (vmask)(a <= b); }
+INLINE bool vany(vmask mask) { return (mask[0] | mask[1]) != 0; }
+INLINE vec vselect(vmask mask, vec a, vec b) {
+    return (vec)((mask & (vmask)a) | (~mask & (vmask)b));
+}
+INLINE vec vmin(vec a, vec b) { return vselect(vless(a, b), a, b); }
+INLINE vec vmax(vec a, vec b) { return vselect(vless(b, a), a, b); }
+INLINE vec vsqrt(vec a) { return (vec){sqrt(a[0]), sqrt(a[1])}; }
+INLINE double vsum(vec a) { return a[0] + a[1]; }
+INLINE double vlowest(vec a) { return lesser(a[0], a[1]); }
+INLINE double vhighest(vec a) { return greater(a[0], a[1]); }
+INLINE vec vsums(const vec rows[LANES]) { return (vec){vsum(rows[0]), vsum(rows[1])}; }
+
+INLINE vec vload_part(const double *from, int64_t count, double fill) {
+    (void)count;
+    return (vec){from[0], fill};
+}
+
+INLINE void vstore_part(double *to, int64_t count, vec value) {
+    (void)count;
+    to[0] = value[0];
+}

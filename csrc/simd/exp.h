@@ -1,0 +1,55 @@
+/* The exponential and the logarithm, as polynomials fitted at Chebyshev nodes. */
+#ifndef FO_EXP_H
+#define FO_EXP_H
+
+#include "vec.h"
+
+/* Estrin's scheme has half the latency of Horner's, and rounds wait for each other. */
+#define DEGREE_NINE(c, x, x2, x4)                                                                  \
+    ((c[0] + c[1] * x) + x2 * (c[2] + c[3] * x) +                                                  \
+     x4 * ((c[4] + c[5] * x) + x2 * (c[6] + c[7] * x) + x4 * (c[8] + c[9] * x)))
+
+#define EXP_EXCESS_RANGE 0.3466 /* just over ½ ln 2 */
+
+/* eʸ − 1 − y without cancellation, for |y| ≤ EXP_EXCESS_RANGE. */
+INLINE vec vexp_excess(vec y) {
+    static const double c[] = {0.5000000000000001,     0.16666666666666669,   0.041666666666624136,
+                               0.008333333333330063,   0.001388888891720967,  1.9841269863050506e-4,
+                               2.4801521302241082e-05, 2.7557268464831627e-6, 2.7620085455018414e-7,
+                               2.510038319586702e-08};
+    vec y2 = y * y, y4 = y2 * y2;
+    return y2 * DEGREE_NINE(c, y, y2, y4);
+}
+
+/* eˣ to about an ulp, for x < 709. It is 0 from −700 down, as subnormal numbers are slow. */
+INLINE vec vexp(vec x) {
+    const double log2_e = 1.4426950408889634, rounder = 0x1.8p52;
+    const double ln2_high = 0x1.62e42feep-1, ln2_low = 0x1.a39ef35793c76p-33;
+    vec rounded = x * log2_e + rounder; /* its low bits are the integer k */
+    vec k = rounded - rounder;
+    vec r = x - k * ln2_high - k * ln2_low;
+    vec mantissa = 1 + (r + vexp_excess(r));
+    vec result = (vec)((vbits)mantissa + ((vbits)rounded << 52));
+    return vselect(vless(vsplat(-700), x), result, VZERO);
+}
+
+/* With s = z/(2 + z), ln(1 + z) = 2 atanh s = 2s + 2s³·P(s²). These are P's, for |s| ≤ ⅓. */
+static const double atanh_tail[] = {0.3333333333333333,  0.20000000000007348, 0.14285714283539555,
+                                    0.1111111136021308,  0.09090894642692367, 0.07692787147721687,
+                                    0.06657037425626894, 0.06000866202229318, 0.043986849355049526,
+                                    0.08085593838070519};
+
+/* z − ln(1 + z) without cancellation, for z = change/total in [−½, 1]. */
+INLINE double log1p_deficit(double change, double total) {
+    double z = change / total, s = change / (2 * total + change);
+    double u = s * s, u2 = u * u, u4 = u2 * u2;
+    return z * s - 2 * s * u * DEGREE_NINE(atanh_tail, u, u2, u4);
+}
+
+/* ln(1 + z) for z in [−½, 1]. */
+INLINE vec vlog1p(vec z) {
+    vec s = z / (2 + z), u = s * s, u2 = u * u, u4 = u2 * u2;
+    return 2 * (s + s * u * DEGREE_NINE(atanh_tail, u, u2, u4));
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* `vec` holds LANES doubles and takes C's arithmetic operators. What has no operator comes from
+ * one short header per instruction set, so the kernels are written once for every width.
+ *
+ * Each of those headers gives:
+ *   vsplat(x)                     x in every lane
+ *   vless, vless_equal, vany      masks; a comparison with NaN is false
+ *   vselect(mask, a, b)           a where the mask is set, else b
+ *   vmin(a, b), vmax(a, b)        b if either is NaN
+ *   vsqrt(a)
+ *   vsum, vlowest, vhighest       over the lanes
+ *   vsums(rows)                   lane i is the sum of rows[i]
+ *   vload_part, vstore_part       fewer than LANES numbers, touching no others */
+#ifndef FO_VEC_H
+#define FO_VEC_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Every kernel is compiled once per instruction set, so external names carry its suffix. */
+#define PASTE_(a, b) a##_##b
+#define PASTE(a, b) PASTE_(a, b)
+#define PER_ISA(name) PASTE(name, FO_ISA)
+
+/* Unlike fmin and fmax, these are one instruction. They give b if either is NaN. */
+INLINE double lesser(double a, double b) { return a < b ? a : b; }
+INLINE double greater(double a, double b) { return a > b ? a : b; }
+
+#if defined(FO_ISA_avx512)
+#include "avx512.h"
+#elif defined(FO_ISA_avx2)
+#include "avx2.h"
+#else
+#include "baseline.h"
+#endif
+
+typedef uint64_t vbits __attribute__((vector_size(sizeof(vec))));
+typedef double unaligned_vec __attribute__((vector_size(sizeof(vec)), aligned(sizeof(double))));
+
+#define VZERO vsplat(0)
+
+INLINE vec vabs(vec a) { return (vec)((vbits)a & (UINT64_MAX >> 1)); }
+
+/* Visits the vectors k = 0, 1, … that cover n numbers. */
+#define EACH_VECTOR(k, n) for (int64_t k = 0; k * LANES < (n); k++)
+
+INLINE int64_t vectors_for(int64_t n) { return (n + LANES - 1) / LANES; }
+
+/* Vector k of an array of n numbers, with `fill` in the lanes past its end. */
+INLINE vec vload(const double *array, int64_t k, int64_t n, double fill) {
+    int64_t left = n - k * LANES;
+    if (left >= LANES) return *(const unaligned_vec *)(array + k * LANES);
+    return vload_part(array + k * LANES, left, fill);
+}
+
+INLINE void vstore(double *array, int64_t k, int64_t n, vec value) {
+    int64_t left = n - k * LANES;
+    if (left >= LANES)
+        *(unaligned_vec *)(array + k * LANES) = value;
+    else
+        vstore_part(array + k * LANES, left, value);
+}
+
+/* `value` as vector k of n numbers, with `fill` in the lanes past their end. */
+INLINE vec vtrim(vec value, int64_t k, int64_t n, double fill) {
+    static const double lane[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    int64_t left = n - k * LANES;
+    if (left >= LANES) return value;
+    return vselect(vless(*(const unaligned_vec *)lane, vsplat((double)left)), value, vsplat(fill));
+}
+
+#endif
