@@ -51,7 +51,9 @@ def write(path: FilePath, document: Any) -> None:
     except OSError as error:
         if error.filename is None:
             raise
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None  # not the draft's name
+        raise OSError(
+            error.errno, error.strerror, os.fspath(path)
+        ) from None  # not the draft's name
     finally:
         draft.unlink(missing_ok=True)
 

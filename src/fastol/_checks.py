@@ -54,6 +54,10 @@ def positive(value: Any, name: str) -> float:
     return number(value, name, 1 / LARGEST, LARGEST)
 
 
+def zero_or_positive(value: Any, name: str, high: float = LARGEST) -> float:
+    return 0.0 if number(value, name, 0, high) == 0 else positive(value, name)
+
+
 def choice(value: Any, name: str, options: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
@@ -97,12 +101,22 @@ def _to_float64(array: NDArray[Any], name: str) -> Floats:
         raise ValueError(f"{name} holds a number that overflows float64") from None
 
 
+def is_plain(array: NDArray[Any]) -> bool:
+    """Whether C can use the array as it is."""
+    return array.dtype == np.float64 and array.flags.c_contiguous and array.flags.aligned
+
+
 def floats(value: Any, name: str) -> Floats:
     """`value` as an aligned, C-ordered float64 array, copied only if need be."""
     array = real_array(value, name)
-    if array.dtype == np.float64 and array.flags.c_contiguous and array.flags.aligned:
-        return array
-    return np.array(array, dtype=np.float64, order="C")
+    return array if is_plain(array) else np.array(array, dtype=np.float64, order="C")
+
+
+def shaped(value: Any, name: str, shape: tuple[int, ...]) -> Floats:
+    array = floats(value, name)
+    if array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    return array
 
 
 def bad_entry(where: str, value: float, limit: float = LARGEST) -> ValueError:
@@ -128,9 +142,7 @@ def require_within(array: Floats, name: str, limit: float = LARGEST, first_row: 
 
 def vector(value: Any, name: str, dim: int, limit: float = LARGEST) -> Floats:
     """A float64 vector of `dim` entries within ±limit. It may share memory with `value`."""
-    array = floats(value, name)
-    if array.shape != (dim,):
-        raise ValueError(f"{name} must have shape ({dim},), not {array.shape}")
+    array = shaped(value, name, (dim,))
     require_within(array, name, limit)
     return array
 

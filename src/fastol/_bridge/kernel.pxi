@@ -1,0 +1,171 @@
+# A compiled learner. The public classes inherit `predict` and `update` from here, which saves a
+# Python frame in every round.
+
+cdef tuple shape_of(const fo_field *field):
+    if not field.length:
+        return ()
+    if field.columns:
+        return field.length[0], field.columns
+    return (field.length[0],)
+
+
+cdef dict read_fields(const fo_learner *learner, int role):
+    fields = {}
+    for i in range(learner.field_count):
+        if learner.fields[i].roles & role:
+            values = np.empty(shape_of(&learner.fields[i]))
+            kernels.read(&learner.fields[i], address(values))
+            fields[learner.fields[i].name.decode()] = values if values.ndim else float(values)
+    return fields
+
+
+cdef int write_fields(fo_learner *learner, int role, dict fields) except -1:
+    """Settings that are not given stay 0; saved fields must all be there."""
+    unused = set(fields)
+    for i in range(learner.field_count):
+        name = learner.fields[i].name.decode()
+        if not learner.fields[i].roles & role or (role == FO_SETTING and name not in fields):
+            continue
+        if name not in fields:
+            raise ValueError(f"the field {name!r} is missing")
+        values = _checks.floats(fields[name], name)
+        if values.shape != shape_of(&learner.fields[i]) or not np.all(values > -np.inf):
+            raise ValueError(f"the field {name!r} has the wrong shape, or is not a number")
+        kernels.write(&learner.fields[i], readable(values, values.size))
+        unused.remove(name)
+    if unused:
+        raise ValueError(f"unknown fields: {sorted(unused)}")
+    return 0
+
+
+@cython.no_gc_clear
+cdef class Kernel:
+    cdef fo_learner *c
+    cdef tuple owned
+    cdef bint busy  # only ever read and written with the GIL held
+    cdef int64_t generation  # counts the states that this object has had
+
+    def __dealloc__(self):
+        if self.c:
+            kernels.destroy(self.c)
+
+    cdef inline int require_idle(self) except -1:
+        if self.busy:
+            raise RuntimeError(
+                "this learner is in the middle of a round: it cannot be used from two threads "
+                "at once, or from inside its own callback"
+            )
+        return 0
+
+    cdef inline fo_learner *started(self) except NULL:
+        if not self.c:
+            raise RuntimeError(
+                f"this {type(self).__name__} is not initialised: its __init__ was never called"
+            )
+        return self.c
+
+    cdef inline fo_learner *acquire(self) except NULL:
+        """The caller sets `busy` back to False."""
+        self.require_idle()
+        self.started()
+        self.busy = True
+        return self.c
+
+    def _create(
+        self, str algorithm, Geometry geometry not None, center, int norm, dict settings not None,
+        int64_t copies=0, handler=None,
+    ):
+        cdef fo_domain domain = geometry.c
+        if (algorithm == "python") != (handler is not None):
+            raise ValueError("a Python learner, and no other, needs a handler")
+        domain.center = readable(center, domain.dim)
+        cdef fo_learner *learner = kernels.create(algorithm.encode(), &domain, copies)
+        if not learner:
+            raise MemoryError(f"not enough memory for {algorithm} in {domain.dim} dimensions")
+        try:
+            learner.norm, learner.hook = norm, hook_for(handler)
+            write_fields(learner, FO_SETTING, settings)
+            if learner.algorithm.start:
+                learner.algorithm.start(learner)
+            owned, earlier = (geometry, center, handler), self.owned
+            self.require_idle()
+            self.c, learner = learner, self.c
+            self.generation += 1
+            self.owned = owned
+        finally:
+            if learner:
+                kernels.destroy(learner)
+
+    def _restore(self, int64_t t, dict fields not None):
+        cdef fo_learner *learner = self.acquire()
+        try:
+            if learner.t != 0 or not 0 <= t <= 2**62:
+                raise ValueError(f"cannot continue from round {t}")
+            self.generation += 1
+            learner.t = t
+            if learner.algorithm.resume:
+                learner.algorithm.resume(learner)
+            write_fields(learner, FO_SAVED, fields)
+        finally:
+            self.busy = False
+
+    def _saved(self):
+        cdef fo_learner *learner = self.acquire()
+        try:
+            return learner.t, read_fields(learner, FO_SAVED)
+        finally:
+            self.busy = False
+
+    def _shown(self):
+        cdef fo_learner *learner = self.acquire()
+        try:
+            kernels.show(learner)
+            raise_pending()
+            return read_fields(learner, FO_SHOWN)
+        finally:
+            self.busy = False
+
+    def _certificate(self, double path_length):
+        cdef double bound = kernels.certificate(self.acquire(), path_length)
+        self.busy = False
+        raise_pending()
+        return bound
+
+    @property
+    def t(self):
+        """The number of rounds seen."""
+        return self.started().t
+
+    def predict(self, out=None):
+        """The next play, as a fresh array or in the float64 array `out`. It changes nothing."""
+        cdef fo_learner *learner = self.acquire()
+        cdef int64_t dim = learner.domain.dim
+        try:
+            learner.algorithm.predict(learner)
+            raise_pending()
+            if out is None:
+                return copy_of(learner.play, dim)
+            if is_plain_vector(out, dim) and cnp.PyArray_ISWRITEABLE(<cnp.ndarray>out):
+                memcpy(address(out), learner.play, dim * sizeof(double))
+            else:
+                _checks.output(out, (dim,))[...] = copy_of(learner.play, dim)
+            return out
+        finally:
+            self.busy = False
+
+    def update(self, g):
+        """Learn from one round's gradient `g`. It needs no `predict` before it.
+
+        A gradient that is not finite, or too large, raises ValueError and changes nothing.
+        """
+        cdef fo_learner *learner = self.acquire()
+        cdef int64_t dim = learner.domain.dim
+        try:
+            if not is_plain_vector(g, dim):
+                g = _checks.shaped(g, "g", (dim,))
+            if not kernels.update(learner, readable(g, dim)):
+                raise_pending()
+                _checks.require_within(g.reshape(1, -1), "g", learner.limit, learner.t)
+                raise ValueError(f"g: row {learner.t} makes the learner's sums overflow")
+        finally:
+            self.busy = False

@@ -1,0 +1,110 @@
+# A run's totals, fed chunk by chunk.
+
+cdef dict LOSS_KINDS = {
+    "linear": FO_LINEAR, "quadratic": FO_QUADRATIC, "compiled": FO_COMPILED, "python": FO_PYTHON,
+    "squared": FO_SQUARED, "absolute": FO_ABSOLUTE, "huber": FO_HUBER, "pinball": FO_PINBALL,
+    "logistic": FO_LOGISTIC, "hinge": FO_HINGE, "log_wealth": FO_LOG_WEALTH,
+}
+
+
+cdef int describe_loss(fo_loss *loss, tuple piece, int64_t rounds, int64_t dim) except -1:
+    """`piece` keeps what the pointers lead to alive."""
+    kind, rows, targets, loss.parameter, oracle, loss.first = piece
+    loss.kind = LOSS_KINDS[kind]
+    if loss.kind == FO_PYTHON:
+        loss.python, loss.context = oracle_hook, <void *>oracle
+    elif loss.kind == FO_COMPILED:
+        loss.compiled = <compiled_loss><uintptr_t>oracle
+    else:
+        loss.rows = readable(rows, rounds * dim)
+        if loss.kind not in (FO_LINEAR, FO_QUADRATIC, FO_LOG_WEALTH):
+            loss.targets = readable(targets, rounds)
+    return 0
+
+
+@cython.final
+@cython.no_gc_clear
+cdef class Run:
+    cdef fo_run c
+    cdef Kernel kernel
+    cdef object scratch
+    cdef int64_t generation, first_round
+    cdef readonly list widths  # of the traced fields in a sample
+    cdef int64_t sample_size
+
+    def __cinit__(self, Kernel kernel not None, double slack, int64_t every, traced, bint voided):
+        cdef fo_learner *learner = kernel.acquire()
+        cdef const fo_field *field
+        try:
+            self.kernel, self.generation, self.first_round = kernel, kernel.generation, learner.t
+            self.scratch = np.zeros(3 * learner.domain.dim)
+            self.c.learner, self.c.scratch = learner, address(self.scratch)
+            self.c.slack, self.c.every, self.c.voided = slack, max(every, 0), voided
+            self.c.tracing = bool(traced)
+            self.widths = []
+            for i in range(learner.field_count):
+                field = &learner.fields[i]
+                if field.roles & FO_SHOWN and field.name.decode() in traced:
+                    self.c.traced[len(self.widths)] = field
+                    grows = field.length == &learner.copies
+                    width = FO_MAX_COPIES if grows else int(np.prod(shape_of(field)))
+                    self.widths.append((field.name.decode(), width))
+            self.sample_size = FO_SAMPLE_TOTALS + sum([width for _, width in self.widths])
+        finally:
+            kernel.busy = False
+
+    cdef fo_learner *acquire(self) except NULL:
+        self.kernel.require_idle()
+        if (
+            self.kernel.generation != self.generation
+            or self.kernel.c.t != self.first_round + self.c.rounds
+        ):
+            raise RuntimeError("the learner was changed by something else during the run")
+        return self.kernel.acquire()
+
+    @property
+    def rounds(self):
+        return self.c.rounds
+
+    def feed(self, tuple piece not None, int64_t rounds, comparator, iterates, tick):
+        """Returns the samples taken, and what is known of a refused row, or None."""
+        cdef fo_learner *learner = self.acquire()
+        cdef int64_t reported = 0, dim = learner.domain.dim, every = self.c.every
+        cdef fo_chunk chunk
+        cdef bint accepted
+        try:
+            memset(&chunk, 0, sizeof(chunk))
+            chunk.rows = rounds
+            describe_loss(&chunk.loss, piece, rounds, dim)
+            if comparator is not None:
+                chunk.comparator_stride = dim if comparator.ndim == 2 else 0
+                chunk.comparator = readable(comparator, dim * rounds if comparator.ndim == 2 else dim)
+            if iterates is not None:
+                chunk.iterates = writable(iterates, rounds * dim)
+            due = (self.c.rounds % every + rounds) // every if every else 0
+            samples = np.empty((due, self.sample_size))
+            chunk.samples = address(samples)
+            while chunk.done < chunk.rows:
+                with nogil:
+                    accepted = kernels.feed(&self.c, &chunk)
+                raise_pending()
+                if not accepted:
+                    gradient = copy_of(learner.gradient, dim)
+                    refusal = self.c.comparator_refused, learner.value, gradient, learner.limit
+                    return samples, (chunk.done, *refusal)
+                PyErr_CheckSignals()
+                if tick is not None:
+                    tick(chunk.done - reported)
+                reported = chunk.done
+            return samples, None
+        finally:
+            self.kernel.busy = False
+
+    def sample(self):
+        """Loss, regret, path length, bound and the traced fields, as they stand."""
+        out = np.empty(self.sample_size)
+        self.acquire()
+        kernels.sample(&self.c, address(out))
+        self.kernel.busy = False
+        raise_pending()
+        return out

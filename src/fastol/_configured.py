@@ -1,0 +1,73 @@
+"""`repr` and pickling from a constructor's arguments, for learners and domains."""
+
+import inspect
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ._archive import VERSION
+
+BUILT_IN: dict[str, type["Configured"]] = {}
+_SHOWN_IN_FULL = 20
+
+
+class Configured:
+    """An object that is its constructor's arguments and, perhaps, a state.
+
+    Built-in classes annotate the attributes that their constructors set.
+    """
+
+    _arguments: dict[str, Any]
+    _rebuilt: ClassVar[frozenset[str]] = frozenset()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("fastol."):
+            BUILT_IN[cls.__name__] = cls
+            cls._rebuilt = cls._rebuilt | {"_arguments", *inspect.get_annotations(cls)}
+
+    def __repr__(self) -> str:
+        arguments = getattr(self, "_arguments", {})
+        shown = ", ".join(f"{name}={_show(value)}" for name, value in arguments.items())
+        return f"{type(self).__name__}({shown})"
+
+    def _progress(self) -> Any:
+        """What has changed since construction."""
+        return None
+
+    def _resume(self, progress: Any) -> None:
+        """Go from a fresh object to where `_progress` was taken."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        progress, cls = self._progress(), type(self)
+        # What a user or a subclass has added; the rest is rebuilt from the arguments.
+        added = {name: value for name, value in vars(self).items() if name not in self._rebuilt}
+        state = (VERSION, self._arguments, progress, added)
+        return blank, (cls.__name__ if is_built_in(cls) else cls,), state
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        if state[0] > VERSION:
+            raise ValueError(f"this pickle has format version {state[0]}, newer than {VERSION}")
+        _, arguments, progress, attributes = state
+        built_in: Any = next(cls for cls in type(self).__mro__ if is_built_in(cls))
+        built_in.__init__(self, **arguments)
+        self._resume(progress)
+        vars(self).update(attributes)
+
+
+def is_built_in(cls: type) -> bool:
+    return BUILT_IN.get(cls.__name__) is cls
+
+
+def blank(cls: str | type[Configured]) -> Configured:
+    """Stored pickles name this function, so it can never move. The classes can."""
+    found = BUILT_IN[cls] if isinstance(cls, str) else cls
+    return found.__new__(found)
+
+
+def _show(value: Any) -> str:
+    if not isinstance(value, np.ndarray):
+        return repr(value)
+    if value.size <= _SHOWN_IN_FULL:
+        return repr(value.tolist())
+    return f"[{float(value[0])!r}, {float(value[1])!r}, ..., {float(value[-1])!r}]"

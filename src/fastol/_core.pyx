@@ -1,0 +1,51 @@
+# cython: language_level=3, auto_pickle=False, binding=False, embedsignature=True
+"""The bridge to the C kernels: it owns buffers, releases the GIL and does no mathematics."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals, PyErr_Occurred
+from libc.math cimport NAN
+from libc.stdint cimport int64_t, uintptr_t
+from libc.string cimport memcpy, memset
+
+import os
+
+import numpy as np
+
+from fastol import _checks
+
+cnp.import_array()
+
+include "_bridge/declarations.pxi"
+
+
+def available_isas():
+    """The instruction sets that this processor can run, widest first."""
+    names = []
+    while fo_supported_kernels(len(names)):
+        names.append(fo_supported_kernels(len(names)).isa.decode())
+    return names
+
+
+cdef const fo_kernels *choose_kernels() except NULL:
+    names = available_isas()
+    wanted = os.environ.get("FASTOL_ISA", "").strip().lower() or names[0]
+    if wanted not in names:
+        raise ImportError(
+            f"FASTOL_ISA is {wanted!r}, but this processor can run only {', '.join(names)}"
+        )
+    return fo_supported_kernels(names.index(wanted))
+
+
+cdef const fo_kernels *kernels = choose_kernels()
+
+ISA = kernels.isa.decode()
+MAX_COPIES = FO_MAX_COPIES
+LARGEST_LOSS = FO_LARGEST_LOSS
+
+include "_bridge/buffers.pxi"
+include "_bridge/callbacks.pxi"
+include "_bridge/geometry.pxi"
+include "_bridge/kernel.pxi"
+include "_bridge/run.pxi"
+include "_bridge/aggregate.pxi"

@@ -1,0 +1,97 @@
+"""What every domain has."""
+
+import sys
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Floats
+from .._configured import Configured
+from .._core import Geometry
+
+TOLERANCE = 1e-9
+
+
+class Domain(Configured, ABC):
+    _dim: int
+    _diameter: float
+    _center: Floats
+    _geometry: Geometry
+
+    @property
+    def dim(self) -> int:
+        """The number of coordinates."""
+        return self._dim
+
+    @property
+    def diameter(self) -> float:
+        """The largest Euclidean distance between two points."""
+        return self._diameter
+
+    @property
+    def center(self) -> Floats:
+        """The point where learners start, as a fresh array."""
+        return self._center.copy()
+
+    def project(self, y: ArrayLike, out: Floats | None = None) -> Floats:
+        """The nearest point in the domain, in the Euclidean norm.
+
+        Args:
+            y: One finite point, or a 2-D array of them as rows.
+            out: A float64 array for the result. It may be `y` itself.
+        """
+        points = self._points(y, "y")
+        target = None if out is None else _checks.output(out, points.shape)
+        result = target if target is not None and self._can_fill(target, points) else None
+        if result is None:
+            result = np.empty(points.shape)
+        if not self._geometry.project(points, result):
+            _checks.require_within(points, "y", sys.float_info.max)
+        if target is None or target is result:
+            return result
+        target[...] = result
+        return target
+
+    def contains(self, x: ArrayLike, tol: float = TOLERANCE) -> bool:
+        """Whether a point, or every row of a 2-D array, lies in the domain. NaN does not.
+
+        Args:
+            x: The point or points.
+            tol: How far a constraint may be broken, relative to max(1, diameter, ‖center‖∞).
+        """
+        slack = self._slack(_checks.number(tol, "tol", 0))
+        return self._geometry.contains(self._points(x, "x"), slack)
+
+    def linear_minimizer(self, g: ArrayLike) -> Floats:
+        """A point x of the domain with the least ⟨g, x⟩.
+
+        Args:
+            g: One finite vector.
+        """
+        return self._minimize(_checks.vector(g, "g", self._dim, sys.float_info.max))
+
+    @abstractmethod
+    def _minimize(self, g: Floats) -> Floats: ...
+
+    def _reach(self) -> float:
+        """The largest distance from the centre."""
+        return self._diameter / 2
+
+    def _slack(self, tol: float = TOLERANCE) -> float:
+        return tol * max(1.0, self._diameter, float(np.abs(self._center).max()))
+
+    def _can_fill(self, out: Floats, points: Floats) -> bool:
+        """Whether the kernel may write straight into `out`."""
+        if type(out) is not np.ndarray or not _checks.is_plain(out):
+            return False
+        return out is points or not np.may_share_memory(out, points)
+
+    def _points(self, value: ArrayLike, name: str) -> Floats:
+        points = _checks.floats(value, name)
+        if points.ndim not in (1, 2) or points.shape[-1] != self._dim:
+            raise ValueError(
+                f"{name} must have shape ({self._dim},) or (rows, {self._dim}), not {points.shape}"
+            )
+        return points

@@ -1,0 +1,92 @@
+"""A domain given by Python callables."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Floats
+from .._core import Geometry
+from .base import Domain
+
+PointMap = Callable[[Floats], ArrayLike]
+
+
+class CustomDomain(Domain):
+    """Any closed convex set that you can project onto.
+
+    An exception in either callable reaches the caller, and leaves the learner at a whole round.
+
+    Args:
+        center: A point of the set, where learners start.
+        diameter: At least the largest Euclidean distance between two of its points.
+        project: Maps one point to the nearest point of the set.
+        linear_minimizer: Maps g to a point of the set with the least ⟨g, x⟩. `AdaFTRL` needs it,
+            and so does the regret against the best fixed point.
+
+    Example:
+        >>> import fastol as fo
+        >>> square = fo.CustomDomain([0.5, 0.5], 2**0.5, lambda y: y.clip(0, 1))
+        >>> square.project([2.0, 0.25])
+        array([1.  , 0.25])
+    """
+
+    _answers: "_Answers"
+
+    def __init__(
+        self,
+        center: ArrayLike,
+        diameter: float,
+        project: PointMap,
+        linear_minimizer: PointMap | None = None,
+    ) -> None:
+        start = _checks.real_array(center, "center")
+        if start.ndim != 1:
+            raise ValueError(f"center must be one point, not an array of shape {start.shape}")
+        if not callable(project):
+            raise TypeError(f"project must be callable, not {type(project).__name__}")
+        if not (linear_minimizer is None or callable(linear_minimizer)):
+            raise TypeError("linear_minimizer must be callable or None")
+        self._dim = _checks.dimension(len(start), "the length of center")
+        self._center = _checks.vector(start, "center", self._dim).copy()
+        self._diameter = _checks.zero_or_positive(diameter, "diameter")
+        self._arguments = {
+            "center": self._center,
+            "diameter": self._diameter,
+            "project": project,
+            "linear_minimizer": linear_minimizer,
+        }
+        self._answers = _Answers(self._dim, project, linear_minimizer)
+        self._geometry = Geometry("custom", self._dim, self._diameter, handler=self._answers)
+
+    def _minimize(self, g: Floats) -> Floats:
+        if self._answers.minimizer is None:
+            raise ValueError("this CustomDomain was given no linear_minimizer")
+        return self._answers.minimize(g).copy()
+
+    def _reach(self) -> float:
+        return self._diameter
+
+    def _can_fill(self, out: Floats, points: Floats) -> bool:
+        return False  # a later row's callback may raise
+
+
+class _Answers:
+    """What csrc/domains/custom.c asks, with the callables' results checked."""
+
+    def __init__(self, dim: int, projection: PointMap, minimizer: PointMap | None) -> None:
+        self.dim, self.projection, self.minimizer = dim, projection, minimizer
+
+    def project(self, y: Floats) -> Floats:
+        return _checks.vector(self.projection(y), "the result of project", self.dim)
+
+    def minimize(self, g: Floats) -> Floats:
+        assert self.minimizer is not None
+        return _checks.vector(self.minimizer(g.copy()), "the result of linear_minimizer", self.dim)
+
+    def distance(self, x: Floats) -> Floats:
+        return np.array(np.linalg.norm(self.project(x.copy()) - x))
+
+    def least(self, g: Floats) -> Floats:
+        return np.array(np.nan if self.minimizer is None else g @ self.minimize(g))

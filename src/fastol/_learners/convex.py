@@ -1,0 +1,117 @@
+"""Learners for a fixed comparator in any convex domain, of diameter D and centre c."""
+
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._domains import CustomDomain, Domain
+from .base import MIRRORS, Learner, require_domain, require_simplex
+from .experts import prior_settings
+
+
+class OGD(Learner):
+    """Online gradient descent: x ← Π(x − η g).
+
+    With S = Σ ‖g‖₂² and path length P, its certificate is (D² + 2DP)/(2η) + ηS/2, or
+    (D + P) √(2S) with the adaptive step. Its `state` has `point` and `squared_gradients` (S).
+
+    Args:
+        domain: Where it plays.
+        eta: The step η. By default it is D/√(2S), which needs no tuning.
+        x0: The first play, a point of the domain. By default its centre.
+
+    Example:
+        >>> import fastol as fo
+        >>> learner = fo.OGD(fo.Ball(2), eta=0.5)
+        >>> learner.update([1.0, -1.0])
+        >>> learner.predict()
+        array([-0.5,  0.5])
+
+    Reference:
+        Zinkevich (2003), "Online convex programming and generalized infinitesimal gradient
+        ascent".
+    """
+
+    def __init__(
+        self, domain: Domain, eta: float | None = None, x0: ArrayLike | None = None
+    ) -> None:
+        domain = require_domain(domain)
+        eta = None if eta is None else _checks.positive(eta, "eta")
+        given = None if x0 is None else _checks.vector(x0, "x0", domain.dim).copy()
+        if given is not None and not domain.contains(given):
+            raise ValueError(f"x0 must lie in the domain, {domain!r}")
+        start = domain.center if given is None else given
+        arguments = {"domain": domain, "eta": eta, "x0": given}
+        self._start("ogd", domain, arguments, norm=2, eta=eta or 0.0, position=start)
+
+
+class OMD(Learner):
+    """Online mirror descent.
+
+    With the entropy, on a simplex of floor f, x ← max(f, κ·x·exp(−η g)), where κ makes the sum 1.
+    With s the range of a round's gradient and P the L1 path length, the certificate is
+    (ln d + ½ ln(1/f) P)/η + (η/8) Σ s², and `state` has `weights`. At f = 0 it is `Hedge`, and
+    with the Euclidean mirror it is `OGD`, with their `state`.
+
+    Args:
+        domain: Where it plays; a `Simplex` for the entropy.
+        eta: The step η.
+        mirror: "entropy" or "euclidean".
+
+    Example:
+        >>> import fastol as fo
+        >>> learner = fo.OMD(fo.Simplex(2, floor=0.1), eta=1.0)
+        >>> learner.update([0.0, 100.0])
+        >>> learner.predict()
+        array([0.9, 0.1])
+
+    Reference:
+        Herbster and Warmuth (2001), "Tracking the best linear predictor".
+    """
+
+    def __init__(self, domain: Domain, eta: float, mirror: str = "entropy") -> None:
+        domain, eta = require_domain(domain), _checks.positive(eta, "eta")
+        mirror = _checks.choice(mirror, "mirror", MIRRORS)
+        arguments = {"domain": domain, "eta": eta, "mirror": mirror}
+        if mirror == "euclidean":
+            self._start("ogd", domain, arguments, norm=2, eta=eta, position=domain.center)
+        elif require_simplex(domain).floor > 0:
+            self._start("entropic_omd", domain, arguments, norm=1, eta=eta)
+        else:
+            _, uniform = prior_settings(None, domain.dim)
+            self._start("hedge", domain, arguments, norm=1, rate=eta, **uniform)
+
+
+class AdaFTRL(Learner):
+    """Follow the regularised leader, x = Π(c − G/λ), with AdaHedge's rule λ = Δ/α².
+
+    Δ sums what the regulariser ψ = ½‖x − c‖² has cost. Scaling the losses changes no play. With Ψ
+    the largest ψ on the domain, its certificate is (1 + Ψ/α²) Δ. Its `state` has `point`, `gap`
+    (Δ) and `temperature` (the next λ).
+
+    Args:
+        domain: Where it plays. A `CustomDomain` needs a `linear_minimizer`.
+        alpha: α, by default √Ψ.
+
+    Example:
+        >>> import fastol as fo
+        >>> learner = fo.AdaFTRL(fo.Ball(2))
+        >>> learner.update([3.0, 4.0])
+        >>> learner.predict()
+        array([-0.3, -0.4])
+
+    Reference:
+        Orabona and Pál (2015), "Scale-free algorithms for online linear optimization".
+    """
+
+    def __init__(self, domain: Domain, alpha: float | None = None) -> None:
+        domain = require_domain(domain)
+        alpha = None if alpha is None else _checks.positive(alpha, "alpha")
+        if isinstance(domain, CustomDomain):
+            if domain._answers.minimizer is None:
+                raise ValueError("AdaFTRL needs a CustomDomain with a linear_minimizer")
+            if not domain.contains(domain.center):
+                raise ValueError("AdaFTRL needs a CustomDomain that contains its center")
+        largest = domain._reach() ** 2 / 2
+        a = largest if alpha is None else alpha**2
+        arguments = {"domain": domain, "alpha": alpha}
+        self._start("ada_ftrl", domain, arguments, norm=2, a=a, largest_regulariser=largest)

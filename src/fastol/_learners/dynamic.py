@@ -1,0 +1,126 @@
+"""Learners for a moving comparator, of path length P, in a domain of diameter D."""
+
+import math
+
+import numpy as np
+
+from .. import _checks
+from .._checks import Floats
+from .._domains import Domain, Simplex
+from .base import MIRRORS, Learner, require_domain, require_simplex
+
+
+class Ader(Learner):
+    """Hedge over N copies of gradient descent, whose steps double from D/(L√T).
+
+    One of the N = 1 + ⌈log₂ √(4 + 8T)⌉ steps suits the comparator, so the regret is of order
+    L √(T D (D + P)) for every P at once. The certificate is the least, over the copies, of Hedge's
+    plus the copy's own; it holds even if `horizon` or `lipschitz` was wrong. Its `state` has
+    `point`, and the copies' `weights` and `steps`.
+
+    Args:
+        domain: Where it plays.
+        horizon: The number of rounds T. Past it, the learner plays on with the same steps.
+        lipschitz: A bound L on ‖g‖₂, or on ‖g‖∞ with the entropy.
+        prior: Over the copies: "uniform", or "decaying", which favours small steps.
+        mirror: "euclidean", or "entropy" on a `Simplex`, where P is in the L1 norm.
+        queries: With "one", every copy steps along the gradient at the play. With "all", `run`
+            evaluates the loss at each copy. They agree on linear losses, and so under `update`.
+
+    Example:
+        >>> import numpy as np, fastol as fo
+        >>> path = np.linspace([-0.5, 0.0], [0.5, 0.0], 1000)
+        >>> learner = fo.Ader(fo.Ball(2), horizon=1000, lipschitz=3.0)
+        >>> result = fo.run(learner, fo.losses.Quadratic(path), comparator=path)
+        >>> round(result.path_length, 6), result.regret < result.bound
+        (1.0, True)
+
+    Reference:
+        Zhang, Lu and Zhou (2018), "Adaptive online learning in dynamic environments".
+    """
+
+    def __init__(
+        self,
+        domain: Domain,
+        horizon: int,
+        lipschitz: float,
+        *,
+        prior: str = "uniform",
+        mirror: str = "euclidean",
+        queries: str = "one",
+    ) -> None:
+        domain = require_domain(domain)
+        horizon = _checks.count(horizon, "horizon")
+        lipschitz = _checks.positive(lipschitz, "lipschitz")
+        arguments = {
+            "domain": domain,
+            "horizon": horizon,
+            "lipschitz": lipschitz,
+            "prior": _checks.choice(prior, "prior", ("uniform", "decaying")),
+            "mirror": _checks.choice(mirror, "mirror", MIRRORS),
+            "queries": _checks.choice(queries, "queries", ("one", "all")),
+        }
+        if mirror == "entropy":
+            simplex = require_simplex(domain)
+            floor = simplex.floor or 1 / (simplex.dim * horizon)
+            diameter, steps = 2.0, _entropic_steps(simplex, horizon, floor)
+        else:
+            floor, diameter = 0.0, domain.diameter
+            steps = _doubling(diameter / math.sqrt(horizon), math.sqrt(4 + 8 * horizon))
+        weights, rate = _weighing(prior, len(steps), horizon)
+        self._start(
+            "ader",
+            domain,
+            arguments,
+            norm=1 if mirror == "entropy" else 2,
+            copies=len(steps),
+            steps=steps / lipschitz,
+            log_prior=np.log(weights),
+            rate=rate / (lipschitz * diameter) if diameter > 0 else 0.0,
+            entropy_floor=floor,
+            queries_all=queries == "all",
+        )
+
+
+class AnytimeAder(Learner):
+    """Ader with nothing to tune: AdaHedge over a growing set of adaptive gradient descents.
+
+    With S = Σ ‖g‖₂², copy i steps by 2^(i − 3/2) D/√S, and a copy is born after rounds 1, 7, 31,
+    127 and so on. The regret is at most 3.16 √((D² + 2DP) S) at every round, and scaling the
+    losses changes no play. Its `state` has `point`, `gap`, and the copies' `weights` and `steps`.
+
+    Args:
+        domain: Where it plays.
+
+    Example:
+        >>> import numpy as np, fastol as fo
+        >>> learner = fo.AnytimeAder(fo.Ball(2))
+        >>> result = fo.run(learner, np.ones((100, 2)))
+        >>> len(learner.state["weights"]), result.regret < result.bound
+        (4, True)
+
+    Reference:
+        It is this project's own construction; docs/algorithms.md gives the argument.
+    """
+
+    def __init__(self, domain: Domain) -> None:
+        self._start("anytime_ader", require_domain(domain), {"domain": domain}, norm=2)
+
+
+def _doubling(first: float, span: float) -> Floats:
+    """Steps that double from `first` until they have grown by `span`."""
+    return first * 2.0 ** np.arange(1 + math.ceil(math.log2(span)))
+
+
+def _entropic_steps(simplex: Simplex, horizon: int, floor: float) -> Floats:
+    log_d = math.log(simplex.dim)
+    span = math.sqrt(1 - math.log(floor) * horizon / log_d) if log_d > 0 else 2.0
+    return _doubling(math.sqrt(2 * log_d / horizon), span)
+
+
+def _weighing(prior: str, copies: int, horizon: int) -> tuple[Floats, float]:
+    """The prior over the copies, and Hedge's rate for losses of range 1."""
+    if prior == "uniform":
+        return np.full(copies, 1 / copies), math.sqrt(2 * math.log(copies) / horizon)
+    i = np.arange(1.0, copies + 1)
+    return (copies + 1) / (copies * i * (i + 1)), math.sqrt(8 / horizon)

@@ -1,0 +1,138 @@
+"""Learners for combining forecasts. r = ⟨g, x⟩ − g is a round's regret, and R its running sum."""
+
+from .. import _checks
+from .base import Learner, simplex_of
+from .experts import prior_settings
+
+
+class FlipFlop(Learner):
+    """Follows the leader or plays AdaHedge, whichever has so far cost the smaller gap.
+
+    Its regret is within a constant factor of the better of the two. It has no certificate. Its
+    `state` has `weights`, `cumulative_loss` (less the least), `leader_gap` and `hedge_gap`.
+
+    Args:
+        n: The number of experts.
+
+    Example:
+        >>> import fastol as fo
+        >>> round(fo.run(fo.FlipFlop(2), [[1, 0]] + [[1, 0], [0, 1]] * 500).regret, 4)
+        0.5
+
+    Reference:
+        de Rooij, van Erven, Grünwald and Koolen (2014), "Follow the leader if you can, hedge if
+        you must".
+    """
+
+    def __init__(self, n: int) -> None:
+        domain = simplex_of(n)
+        self._start("flip_flop", domain, {"n": domain.dim}, norm=1)
+
+
+class FixedShare(Learner):
+    """Hedge that shares some weight out in each round: x ← σ/n + (1 − σ) v, with v ∝ x·exp(−η g).
+
+    So it can follow a best expert that changes. With s the range of a round's losses and P the L1
+    path length, twice the number of switches, its certificate is
+    (ln n + (P/2) ln(n/σ) + (T − 1) ln(1/(1 − σ)))/η + (η/8) Σ s². Its `state` has `weights`.
+
+    Args:
+        n: The number of experts.
+        eta: The rate η.
+        share: σ, from 0 to 1: about the expected switches per round. At 0 it is `Hedge`.
+
+    Example:
+        >>> import fastol as fo
+        >>> learner = fo.FixedShare(2, eta=1.0, share=0.1)
+        >>> learner.update([0.0, 100.0])
+        >>> learner.predict()
+        array([0.95, 0.05])
+
+    Reference:
+        Herbster and Warmuth (1998), "Tracking the best expert".
+    """
+
+    def __init__(self, n: int, eta: float, share: float) -> None:
+        domain, eta = simplex_of(n), _checks.positive(eta, "eta")
+        share = _checks.zero_or_positive(share, "share", 1)
+        arguments = {"n": domain.dim, "eta": eta, "share": share}
+        if share > 0:
+            self._start("fixed_share", domain, arguments, norm=1, eta=eta, share=share)
+        else:
+            _, uniform = prior_settings(None, domain.dim)
+            self._start("hedge", domain, arguments, norm=1, rate=eta, **uniform)
+
+
+class MLPoly(Learner):
+    """Polynomial weights with a rate for each expert: x ∝ max(R, 0)/(B + Σ r²).
+
+    B is the largest r² so far; the play is uniform while no R is positive. It needs no tuning and
+    has no certificate. Its `state` has `weights` and `cumulative_regret`.
+
+    Args:
+        n: The number of experts.
+
+    Example:
+        >>> import fastol as fo
+        >>> learner = fo.MLPoly(3)
+        >>> learner.update([0.0, 0.0, 1.0])
+        >>> learner.predict()
+        array([0.5, 0.5, 0. ])
+
+    Reference:
+        Gaillard, Stoltz and van Erven (2014), "A second-order bound with excess losses".
+    """
+
+    def __init__(self, n: int) -> None:
+        domain = simplex_of(n)
+        self._start("ml_poly", domain, {"n": domain.dim}, norm=1)
+
+
+class MLProd(Learner):
+    """Multiplicative weights with a rate for each expert: x ∝ η·exp(W).
+
+    Each round sets η' = min(1/(2 max |r|), √(ln n/(1 + Σ r²))) and W ← (η'/η) W + ln(1 + η' r).
+    It has no certificate. Its `state` has `weights`.
+
+    Args:
+        n: The number of experts.
+
+    Example:
+        >>> import fastol as fo
+        >>> learner = fo.MLProd(2)
+        >>> learner.update([0.0, 2.0])
+        >>> learner.predict()
+        array([0.75, 0.25])
+
+    Reference:
+        Gaillard, Stoltz and van Erven (2014), "A second-order bound with excess losses".
+    """
+
+    def __init__(self, n: int) -> None:
+        domain = simplex_of(n)
+        self._start("ml_prod", domain, {"n": domain.dim}, norm=1)
+
+
+class BOA(Learner):
+    """Bernstein online aggregation: x ∝ exp(W/√V)/√V.
+
+    Each round adds 2.2 r² to V and r − r²/√V to W. An expert with V = 0 keeps the weight 1/n.
+    It has no certificate. Its `state` has `weights`.
+
+    Args:
+        n: The number of experts.
+
+    Example:
+        >>> import fastol as fo
+        >>> learner = fo.BOA(2)
+        >>> learner.update([0.0, 1.0])
+        >>> learner.predict().round(3)
+        array([0.794, 0.206])
+
+    Reference:
+        Wintenberger (2017), "Optimal learning with Bernstein online aggregation".
+    """
+
+    def __init__(self, n: int) -> None:
+        domain = simplex_of(n)
+        self._start("boa", domain, {"n": domain.dim}, norm=1)

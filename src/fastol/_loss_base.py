@@ -1,0 +1,142 @@
+"""How losses reach the kernels, and what is said when one is refused."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _checks, _rows
+from ._checks import Floats
+
+
+class Piece(NamedTuple):
+    """Consecutive rounds of a loss, as the bridge takes them."""
+
+    kind: str
+    rows: Floats | None = None
+    targets: Floats | None = None
+    parameter: float = 0.0
+    oracle: Any = None
+    first: int = 0
+
+
+class Loss(ABC):
+    _rounds: int
+
+    @property
+    def rounds(self) -> int:
+        """The number of rounds."""
+        return self._rounds
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} loss of {self._rounds} rounds>"
+
+    @abstractmethod
+    def _tables(self, dim: int) -> list[Any]:
+        """Its arrays, after a check that they suit a domain of `dim` coordinates."""
+
+    @abstractmethod
+    def _piece(self, start: int, stop: int) -> Piece: ...
+
+    @abstractmethod
+    def _blame(self, piece: Piece, index: int, row: int, limit: float) -> None:
+        """Raise if the data of the piece's index-th round, the run's `row`, is at fault."""
+
+
+class RowLoss(Loss):
+    """A loss with one row of numbers for each round."""
+
+    _kind: ClassVar[str]
+    _name: ClassVar[str]
+
+    def __init__(self, rows: ArrayLike) -> None:
+        self._rows = _rows.table(rows, self._name)
+        shape = tuple(self._rows.shape)
+        if len(shape) != 2 and shape != (0,):
+            raise ValueError(f"{self._name} must have shape (rounds, dim), not {shape}")
+        self._rounds = shape[0]
+
+    def _array(self) -> NDArray[Any]:
+        return _checks.real_array(self._rows, self._name)
+
+    def _tables(self, dim: int) -> list[Any]:
+        shape = tuple(self._rows.shape)
+        if shape[1:] not in ((dim,), ()):
+            raise ValueError(
+                f"{self._name} must have shape (rounds, {dim}), with a column for each "
+                f"coordinate of the learner, not {shape}"
+            )
+        return [self._rows]
+
+    def _piece(self, start: int, stop: int) -> Piece:
+        return Piece(self._kind, _rows.between(self._rows, self._name, start, stop))
+
+    def _blame(self, piece: Piece, index: int, row: int, limit: float) -> None:
+        assert piece.rows is not None
+        largest = limit if self._kind == "linear" else _checks.LARGEST
+        _checks.require_within(piece.rows[index : index + 1], self._name, largest, row)
+
+
+class SupervisedLoss(RowLoss):
+    """A loss of the margin ⟨a, x⟩ of a row of features a, and of a target."""
+
+    _name = "features"
+    _targets_name: ClassVar[str] = "targets"
+    _parameter = 0.0
+
+    def __init__(self, features: ArrayLike, targets: ArrayLike) -> None:
+        super().__init__(features)
+        self._targets = _checks.real_array(targets, self._targets_name)
+        if self._targets.shape != (self._rounds,):
+            raise ValueError(
+                f"{self._targets_name} must have shape ({self._rounds},), one for each row of "
+                f"features, not {self._targets.shape}"
+            )
+
+    @property
+    def features(self) -> NDArray[Any]:
+        """One row for each round."""
+        return self._array()
+
+    def _tables(self, dim: int) -> list[Any]:
+        return [*super()._tables(dim), self._targets]
+
+    def _piece(self, start: int, stop: int) -> Piece:
+        targets = _rows.between(self._targets, self._targets_name, start, stop)
+        return Piece(self._kind, super()._piece(start, stop).rows, targets, self._parameter)
+
+    def _blame(self, piece: Piece, index: int, row: int, limit: float) -> None:
+        super()._blame(piece, index, row, limit)
+        assert piece.targets is not None
+        if not abs(piece.targets[index]) <= _checks.LARGEST:
+            raise _checks.bad_entry(f"{self._targets_name}: row {row}", piece.targets[index])
+
+
+class RegressionLoss(SupervisedLoss):
+    @property
+    def targets(self) -> NDArray[Any]:
+        """One number for each round."""
+        return self._targets
+
+
+class ClassificationLoss(SupervisedLoss):
+    _targets_name = "labels"
+
+    def __init__(self, features: ArrayLike, labels: ArrayLike) -> None:
+        super().__init__(features, labels)
+        step = 2**16
+        for start in range(0, self._rounds, step):
+            some = self._targets[start : start + step]
+            # NaN and infinity are refused when the run gets there, as in any other loss.
+            wrong = np.isfinite(some) & (some != 0) & (np.abs(some) != 1)
+            if wrong.any():
+                row = start + int(wrong.argmax())
+                raise ValueError(
+                    f"labels must be -1, 0 or 1, but row {row} is {self._targets[row]}"
+                )
+
+    @property
+    def labels(self) -> NDArray[Any]:
+        """One label for each round."""
+        return self._targets

@@ -1,0 +1,80 @@
+"""The samples that a run takes with `every` and `trace`."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks
+from .._checks import Floats
+from .._core import Kernel
+from .._kernels import PythonKernel
+
+_TOTALS = {"loss": 0, "regret": 1, "bound": 3}  # their columns in a sample
+_FIRST_TRACED = 4
+
+
+def traced_shapes(learner: Any, trace: Sequence[str], every: int) -> dict[str, tuple[int, ...]]:
+    """The present shape of each field in `trace`."""
+    if not isinstance(trace, Iterable):
+        raise TypeError(f"trace must be a list of names, not {type(trace).__name__}")
+    names = [trace] if isinstance(trace, str) else list(trace)
+    if names and not every:
+        raise ValueError("trace needs every=k, the number of rounds between samples")
+    state = getattr(learner, "state", {}) if names else {}
+    traceable = [name for name in state if name not in ("t", *_TOTALS)]
+    for name in names:
+        if name not in traceable:
+            raise ValueError(f"trace: {name!r} is not among the learner's state fields {traceable}")
+    return {name: np.shape(state[name]) for name in names}
+
+
+class Curve:
+    def __init__(
+        self,
+        kernel: Kernel,
+        every: int,
+        shapes: dict[str, tuple[int, ...]],
+        widths: list[tuple[str, int]],
+    ) -> None:
+        self._kernel, self._every, self._shapes, self._widths = kernel, every, shapes, widths
+        self._samples: list[Floats] = []
+        sizes = {name: math.prod(shape) for name, shape in shapes.items()} | dict(widths)
+        self._sample_size = _FIRST_TRACED + sum(sizes.values())
+
+    def require_room(self, rounds: int) -> None:
+        if (size := rounds // self._every * self._sample_size) > _checks.MAX_STORED:
+            raise ValueError(
+                f"the curve would hold {size:,} numbers, above the limit of "
+                f"{_checks.MAX_STORED:,}; raise every"
+            )
+
+    def add(self, samples: Floats) -> None:
+        if len(samples):
+            self._samples.append(samples)
+
+    def finish(self, last: Floats, rounds: int) -> dict[str, NDArray[Any]]:
+        t = np.minimum(np.arange(1, -(-rounds // self._every) + 1) * self._every, rounds)
+        samples = np.concatenate([*self._samples, last[None]])[: len(t)]
+        curve: dict[str, NDArray[Any]] = {"t": t}
+        curve |= {name: samples[:, column].copy() for name, column in _TOTALS.items()}
+        if isinstance(self._kernel, PythonKernel):
+            records = self._kernel.answers.records
+            return curve | {name: _padded(values)[: len(t)] for name, values in records.items()}
+        traced, column = {}, _FIRST_TRACED
+        for name, width in self._widths:
+            born = np.count_nonzero(~np.isnan(last[column : column + width]))
+            columns = slice(column, column + born) if self._shapes[name] else column
+            traced[name] = samples[:, columns].copy()
+            column += width
+        return curve | {name: traced[name] for name in self._shapes}
+
+
+def _padded(values: list[Floats]) -> Floats:
+    """Arrays that may grow, stacked with NaN where they had not yet."""
+    out = np.full((len(values), *np.max([np.array(v.shape, int) for v in values], axis=0)), np.nan)
+    for index, value in enumerate(values):
+        out[index : index + 1][(..., *(slice(0, size) for size in value.shape))] = value
+    return out

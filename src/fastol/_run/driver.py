@@ -1,0 +1,86 @@
+"""`run`: one array of losses, or a stream of them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .. import _progress, _rows
+from .._result import Result
+from .tally import Tally, as_loss
+
+
+def run(
+    learner: Any,
+    losses: Any,
+    *,
+    comparator: ArrayLike | None = None,
+    every: int | None = None,
+    trace: Sequence[str] = (),
+    iterates: bool = False,
+    progress: bool | None = None,
+) -> Result:
+    """Play every round in C, advancing `learner` in place, and measure its regret.
+
+    NaN, infinity or an entry beyond 1e140 raises ValueError with its row and column, counted from
+    0 over the whole call. The learner is then just before that row, and can go on. Ctrl-C also
+    leaves it at a whole round.
+
+    Args:
+        learner: A compiled learner, or any object with `domain`, `predict` and `update`.
+        losses: A (rounds, dim) array of linear losses, or a loss from `fastol.losses`. Or an
+            iterator of chunks, each one of those or a `(losses, comparator)` tuple, so that memory
+            does not grow with the rounds. A list is one array, never chunks.
+        comparator: One point, or one row for each round. Without it the regret is against the
+            best fixed point for linear losses, and otherwise None.
+        every: Sample `Result.curve` after every this many rounds, and after the last.
+        trace: Names of `learner.state` fields to sample too.
+        iterates: Keep every play in `Result.iterates`.
+        progress: Show a progress bar. By default one appears after a second, on a terminal or in
+            a notebook.
+
+    Example:
+        >>> import numpy as np, fastol as fo
+        >>> losses = np.random.default_rng(0).random((10_000, 5))
+        >>> result = fo.run(fo.AdaHedge(5), losses, every=1000, trace=["weights"])
+        >>> result.regret < result.bound, result.curve["weights"].shape
+        (True, (10, 5))
+    """
+    tally = Tally(learner, every=every, trace=trace, iterates=iterates)
+    if _is_stream(losses):
+        with _progress.bar(None, progress) as advance:
+            for chunk, rows in _with_comparators(iter(losses), comparator):
+                tally.feed(chunk, rows, advance)
+    else:
+        losses = as_loss(losses)
+        with _progress.bar(losses.rounds, progress) as advance:
+            tally.feed(losses, comparator, advance)
+    return tally.result()
+
+
+def split_chunk(item: Any) -> tuple[Any, Any]:
+    """A stream's item as (losses, comparator)."""
+    return item if isinstance(item, tuple) and len(item) == 2 else (item, None)
+
+
+def _is_stream(losses: Any) -> bool:
+    if isinstance(losses, Iterator):
+        return True
+    return isinstance(losses, Iterable) and not hasattr(losses, "__len__")
+
+
+def _with_comparators(stream: Iterator[Any], comparator: Any) -> Iterator[tuple[Any, Any]]:
+    """Each chunk with its own comparator, or with its part of the one given to `run`."""
+    if comparator is None:
+        yield from map(split_chunk, stream)
+        return
+    whole, start = _rows.table(comparator, "comparator"), 0
+    for losses, own in map(split_chunk, stream):
+        if own is not None:
+            raise ValueError("give the comparator in the chunks or as an argument, not both")
+        chunk = as_loss(losses)
+        stop = start + chunk.rounds
+        yield chunk, _rows.sliced(whole, start, stop) if len(whole.shape) == 2 else whole
+        start = stop
+    if len(whole.shape) == 2 and start != len(whole):
+        raise ValueError(f"comparator has {len(whole)} rows, but the stream had {start} rounds")

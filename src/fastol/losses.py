@@ -1,0 +1,256 @@
+"""Convex losses for `run`, with one row of data for each round.
+
+Data may be lists, data frames or arrays of any real dtype and layout. It is never written to, and
+is not copied until `run` converts it, a slice at a time. In the formulas x is the play, a is a row
+of features, y is its target and e = ⟨a, x⟩ − y.
+"""
+
+import functools
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
+
+from . import _checks, _loss_base, _oracles
+
+__all__ = [
+    "Absolute",
+    "Custom",
+    "Hinge",
+    "Huber",
+    "Linear",
+    "LogWealth",
+    "Logistic",
+    "Pinball",
+    "Quadratic",
+    "Squared",
+]
+
+
+class Linear(_loss_base.RowLoss):
+    """The loss ⟨g, x⟩. A plain array given to `run` means the same.
+
+    Args:
+        gradients: One row g for each round: for experts, the loss of each.
+
+    Example:
+        >>> import fastol as fo
+        >>> fo.run(fo.AdaHedge(2), fo.losses.Linear([[0.0, 1.0]])).loss
+        0.5
+    """
+
+    _kind, _name = "linear", "gradients"
+
+    def __init__(self, gradients: ArrayLike) -> None:
+        super().__init__(gradients)
+
+    @property
+    def gradients(self) -> NDArray[Any]:
+        """One row for each round."""
+        return self._array()
+
+
+class Quadratic(_loss_base.RowLoss):
+    """The loss ‖x − c‖².
+
+    Args:
+        centers: One row c for each round.
+
+    Example:
+        >>> import fastol as fo
+        >>> fo.run(fo.OGD(fo.Ball(2)), fo.losses.Quadratic([[3.0, 4.0]])).loss
+        25.0
+    """
+
+    _kind, _name = "quadratic", "centers"
+
+    def __init__(self, centers: ArrayLike) -> None:
+        super().__init__(centers)
+
+    @property
+    def centers(self) -> NDArray[Any]:
+        """One row for each round."""
+        return self._array()
+
+
+class Squared(_loss_base.RegressionLoss):
+    """The loss e² of linear regression.
+
+    Args:
+        features: One row a for each round.
+        targets: One number y for each round.
+
+    Example:
+        >>> import fastol as fo
+        >>> fo.run(fo.OGD(fo.Ball(2)), fo.losses.Squared([[1.0, 0.0]], [3.0])).loss
+        9.0
+    """
+
+    _kind = "squared"
+
+
+class Absolute(_loss_base.RegressionLoss):
+    """The loss |e|, whose subgradient at e = 0 is 0.
+
+    Args:
+        features: One row a for each round.
+        targets: One number y for each round.
+
+    Example:
+        >>> import fastol as fo
+        >>> fo.run(fo.OGD(fo.Ball(2)), fo.losses.Absolute([[1.0, 0.0]], [3.0])).loss
+        3.0
+    """
+
+    _kind = "absolute"
+
+
+class Huber(_loss_base.RegressionLoss):
+    """The loss e²/2 where |e| ≤ δ, and δ(|e| − δ/2) beyond.
+
+    Args:
+        features: One row a for each round.
+        targets: One number y for each round.
+        delta: The size δ of error at which the loss turns linear.
+
+    Example:
+        >>> import fastol as fo
+        >>> fo.run(fo.OGD(fo.Ball(2)), fo.losses.Huber([[1.0, 0.0]], [3.0])).loss
+        2.5
+    """
+
+    _kind = "huber"
+
+    def __init__(self, features: ArrayLike, targets: ArrayLike, delta: float = 1.0) -> None:
+        super().__init__(features, targets)
+        self._parameter = _checks.positive(delta, "delta")
+
+    @property
+    def delta(self) -> float:
+        """Where the loss turns linear."""
+        return self._parameter
+
+
+class Pinball(_loss_base.RegressionLoss):
+    """The loss (1[e > 0] − τ) e of quantile regression. Its subgradient at e = 0 is −τ·a.
+
+    Args:
+        features: One row a for each round.
+        targets: One number y for each round.
+        tau: The quantile τ, strictly between 0 and 1.
+
+    Example:
+        >>> import fastol as fo
+        >>> fo.run(fo.OGD(fo.Ball(2)), fo.losses.Pinball([[1.0, 0.0]], [2.0], tau=0.9)).loss
+        1.8
+    """
+
+    _kind = "pinball"
+
+    def __init__(self, features: ArrayLike, targets: ArrayLike, tau: float) -> None:
+        super().__init__(features, targets)
+        self._parameter = _checks.number(tau, "tau", 0, 1)
+        if self._parameter in (0, 1):
+            raise ValueError(f"tau must be strictly between 0 and 1, not {tau}")
+
+    @property
+    def tau(self) -> float:
+        """The quantile."""
+        return self._parameter
+
+
+class Logistic(_loss_base.ClassificationLoss):
+    """The loss ln(1 + exp(−y⟨a, x⟩)) of logistic regression.
+
+    Args:
+        features: One row a for each round.
+        labels: One label y = ±1 for each round; 0 means −1.
+
+    Example:
+        >>> import fastol as fo
+        >>> round(fo.run(fo.OGD(fo.Ball(2)), fo.losses.Logistic([[1.0, 0.0]], [1])).loss, 4)
+        0.6931
+    """
+
+    _kind = "logistic"
+
+
+class Hinge(_loss_base.ClassificationLoss):
+    """The loss max(0, 1 − y⟨a, x⟩), whose subgradient at the kink is 0.
+
+    Args:
+        features: One row a for each round.
+        labels: One label y = ±1 for each round; 0 means −1.
+
+    Example:
+        >>> import fastol as fo
+        >>> fo.run(fo.OGD(fo.Ball(2)), fo.losses.Hinge([[1.0, 0.0]], [0])).loss
+        1.0
+    """
+
+    _kind = "hinge"
+
+
+class LogWealth(_loss_base.RowLoss):
+    """The loss −ln⟨r, x⟩ of a portfolio x, so that exp(−loss) is the growth of wealth.
+
+    Args:
+        returns: One row r of price ratios for each round: 1.02 for a rise of 2%.
+            A round where ⟨r, x⟩ is not positive raises ValueError.
+
+    Example:
+        >>> import fastol as fo
+        >>> round(fo.run(fo.Hedge(2, 0.1), fo.losses.LogWealth([[1.0, 3.0]])).loss, 4)
+        -0.6931
+    """
+
+    _kind, _name = "log_wealth", "returns"
+
+    def __init__(self, returns: ArrayLike) -> None:
+        super().__init__(returns)
+
+    @property
+    def returns(self) -> NDArray[Any]:
+        """One row for each round."""
+        return self._array()
+
+
+class Custom(_loss_base.Loss):
+    """A convex loss of your own.
+
+    `run` calls the oracle at the play, and also at the comparator if there is one. An exception in
+    it reaches the caller, and leaves the learner at a whole round.
+
+    Args:
+        oracle: `oracle(t, x) -> (value, gradient)`, with t from 0. Or a compiled callback (a Numba
+            `cfunc` or a ctypes function), which runs without the GIL and must write every entry
+            of the gradient: `double f(int64_t t, const double *x, double *gradient, int64_t dim)`.
+        rounds: The number of rounds.
+
+    Example:
+        >>> import fastol as fo
+        >>> bowl = fo.losses.Custom(lambda t, x: ((x - 1) @ (x - 1), 2 * (x - 1)), rounds=2)
+        >>> fo.run(fo.OGD(fo.Ball(1), eta=0.25), bowl).loss
+        1.25
+    """
+
+    def __init__(self, oracle: Any, rounds: int) -> None:
+        if _oracles.compiled_address(oracle) is None and not callable(oracle):
+            raise TypeError(f"oracle must be callable, not {type(oracle).__name__}")
+        self._oracle, self._rounds = oracle, _checks.count(rounds, "rounds", least=0)
+
+    @property
+    def oracle(self) -> Any:
+        """The function given."""
+        return self._oracle
+
+    def _tables(self, dim: int) -> list[Any]:
+        return []
+
+    def _piece(self, start: int, stop: int) -> _loss_base.Piece:
+        if address := _oracles.compiled_address(self._oracle):
+            return _loss_base.Piece("compiled", oracle=address, first=start)
+        checked = functools.partial(_oracles.ask, self._oracle)
+        return _loss_base.Piece("python", oracle=checked, first=start)
+
+    def _blame(self, piece: _loss_base.Piece, index: int, row: int, limit: float) -> None:
+        """It has no data; `run` names the value or the gradient."""
