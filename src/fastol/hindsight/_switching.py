@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from .. import _checks
 from .._checks import Floats
-from ._rows import blocks, finite_rows
+from .._run.tally import as_loss
+from ..losses import Linear
+from ._blocks import blocks, finite_rows
 
 MAX_STATES = 2 * 10**8  # rounds × (switches + 1), at 12 bytes each
 MAX_STEPS = 2 * 10**10  # that times the experts, at some nanoseconds each
@@ -34,9 +36,11 @@ def best_switching(losses: Any, switches: int) -> Floats:
         [0, 0, 1, 1]
     """
     switches = _checks.count(switches, "switches", least=0)
-    if hasattr(losses, "rounds") and not hasattr(losses, "gradients"):
+    if not isinstance(losses := as_loss(losses), Linear):
         raise TypeError(f"best_switching needs linear losses, not {type(losses).__name__}")
-    table = _checks.real_array(getattr(losses, "gradients", losses), "losses")
+    table = losses.gradients
+    if table.ndim != 2 or table.shape[1] == 0:
+        raise ValueError(f"losses must have shape (rounds, dim), not {table.shape}")
     _checks.count(table.size, "rounds * experts", least=0, most=_checks.MAX_STORED)
     sequence = best_sequence(finite_rows(table, "losses"), switches)
     comparator = np.zeros(table.shape)

@@ -20,11 +20,8 @@ def blocks(rows: NDArray[Any], least: int = 1) -> Iterator[tuple[slice, Floats]]
         yield slice(start, start + len(block)), block
 
 
-def finite_rows(value: Any, name: str, limit: float = _checks.LARGEST) -> NDArray[Any]:
-    """`value` as a table with a row per round, refused at its first entry that cannot be used."""
-    rows = _checks.real_array(value, name)
-    if rows.ndim != 2 or rows.shape[1] == 0:
-        raise ValueError(f"{name} must have shape (rounds, dim), not {rows.shape}")
+def finite_rows(rows: NDArray[Any], name: str) -> NDArray[Any]:
+    """`rows`, unless an entry is NaN, infinite or too large to sum."""
     for place, block in blocks(rows):
-        _checks.require_within(block, name, limit, first_row=place.start)
+        _checks.require_within(block, name, first_row=place.start)
     return rows

@@ -1,0 +1,121 @@
+"""The best point and the best path: by a closed form where there is one, else by CVXPY."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _checks
+from .._checks import Floats
+from .._domains import Simplex
+from ..losses import Linear, Quadratic, Squared
+from . import _solver
+from ._blocks import blocks
+from ._least_squares import least_squares
+from ._problem import Problem, pose
+
+BUDGET_MARGIN = 1e-12  # a path's length stays within its budget in whatever order it is summed
+
+
+def best_fixed(losses: Any, domain: Any) -> Floats:
+    """The point u of the domain that minimises Σ_t ℓ_t(u): the comparator of static regret.
+
+    `Linear` and `Quadratic` losses have closed forms, at any size. So has `Squared`, on a ball or
+    where the least-squares fit lies in the domain. The rest need the extra `oracles`. Limits: dim
+    is at most 5,000 but for the first two; T · dim is at most 10⁸ for `Logistic` and `LogWealth`;
+    and `Absolute`, `Huber`, `Pinball` and `Hinge` stop at 500,000 rounds and 5·10⁶ for T · dim.
+
+    Args:
+        losses: A (T, dim) array of gradients, or any of `fastol.losses` but `Custom`.
+        domain: A `Ball`, `Box`, `L1Ball` or `Simplex`.
+
+    Example:
+        >>> import fastol as fo
+        >>> fo.hindsight.best_fixed([[3, 0], [0, 4]], fo.Ball(2)).round(6).tolist()
+        [-0.6, -0.8]
+    """
+    return _best_point(pose(losses, domain))
+
+
+def best_path(losses: Any, domain: Any, path_length: float, norm: int = 2) -> Floats:
+    """The u_1, …, u_T in the domain that minimise Σ_t ℓ_t(u_t) with Σ_t ‖u_t − u_{t−1}‖ ≤ P.
+
+    This is the comparator of dynamic regret in Zinkevich, "Online convex programming and
+    generalized infinitesimal gradient ascent" (2003). There are closed forms for P = 0, and for
+    `Linear` and `Quadratic` losses whose own minimisers keep within P. The rest need the extra
+    `oracles`, and are limited to 500,000 for T · dim.
+
+    Args:
+        losses: A (T, dim) array of gradients, or any of `fastol.losses` but `Custom`.
+        domain: A `Ball`, `Box`, `L1Ball` or `Simplex`.
+        path_length: The budget P.
+        norm: 1 or 2, the norm of the steps. Use the `norm` of the learner that it is meant for.
+
+    Returns:
+        A (T, dim) array.
+
+    Example:
+        >>> import fastol as fo
+        >>> losses = fo.losses.Quadratic([[-1.0], [1.0]])
+        >>> fo.hindsight.best_path(losses, fo.Ball(1), path_length=1).round(4).tolist()
+        [[-0.5], [0.5]]
+    """
+    budget = _checks.number(path_length, "path_length", 0, np.inf)
+    norm = _checks.count(norm, "norm", most=2)
+    problem = pose(losses, domain)
+    _checks.count(problem.rows.size, "rounds * dim", least=0, most=_checks.MAX_STORED)
+    if budget == 0 or problem.rounds < 2 or domain.diameter == 0:
+        return np.tile(_best_point(problem), (problem.rounds, 1))
+    if (path := _own_minimisers(problem, budget, norm)) is not None:
+        return path
+    return _shrunk(_solver.best_path(problem, budget, norm), budget, norm)
+
+
+def _best_point(problem: Problem) -> Floats:
+    domain = problem.domain
+    if problem.rounds == 0 or domain.diameter == 0:
+        return np.array(domain.center)
+    if isinstance(problem.losses, Squared):
+        return least_squares(problem)
+    if not isinstance(problem.losses, Linear | Quadratic):
+        return _solver.best_point(problem)
+    if isinstance(problem.losses, Quadratic):
+        return domain.project(_mean_row(problem))
+    return domain.linear_minimizer(_mean_row(problem))
+
+
+def _mean_row(problem: Problem) -> Floats:
+    total = np.zeros(problem.domain.dim)
+    for _, block in blocks(problem.rows):
+        if isinstance(problem.losses, Linear) and isinstance(problem.domain, Simplex):
+            block = block - block.min(axis=1, keepdims=True)  # keeps the digits that decide
+        total += block.sum(axis=0)
+    return total / problem.rounds
+
+
+def _own_minimisers(problem: Problem, budget: float, norm: int) -> Floats | None:
+    """Each round's own best point, if those have a closed form and keep the budget."""
+    if not isinstance(problem.losses, Linear | Quadratic):
+        return None
+    path, length = np.empty(problem.rows.shape), 0.0
+    for rows, block in blocks(problem.rows):
+        if isinstance(problem.losses, Quadratic):
+            path[rows] = problem.domain.project(block)
+        else:
+            path[rows] = [problem.domain.linear_minimizer(gradient) for gradient in block]
+        length += _length(path[max(0, rows.start - 1) : rows.stop], norm)
+        if length > budget:
+            return None
+    return path
+
+
+def _length(path: Floats, norm: int) -> float:
+    return float(np.linalg.norm(np.diff(path, axis=0), norm, axis=1).sum())
+
+
+def _shrunk(path: Floats, budget: float, norm: int) -> Floats:
+    """Pull a solver's path towards its mean, which is in the domain, until it keeps the budget."""
+    mean, margin = path.mean(axis=0), BUDGET_MARGIN
+    while (length := _length(path, norm)) > budget * (1 - BUDGET_MARGIN):
+        margin = min(1.0, 4 * margin)  # rounding can undo a small pull
+        path = mean + (path - mean) * (budget / length * (1 - margin))
+    return path

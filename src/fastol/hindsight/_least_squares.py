@@ -1,0 +1,56 @@
+"""Least squares on a domain, for any number of rounds."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from .. import _checks
+from .._checks import Floats
+from .._domains import Ball
+from . import _solver
+from ._blocks import blocks
+from ._problem import Problem
+
+
+def least_squares(problem: Problem) -> Floats:
+    """Minimise ‖Ax − y‖² over the domain."""
+    domain = problem.domain
+    _checks.count(domain.dim, "dim", most=_solver.MAX_DIM)
+    small = _compressed(problem)
+    radius = domain.radius if isinstance(domain, Ball) else np.inf
+    residuals = small.targets - small.rows @ domain.center
+    fit = domain.center + _fit_within(small.rows, residuals, radius)
+    if isinstance(domain, Ball) or domain.contains(fit, tol=0):
+        return domain.project(fit)
+    return _solver.best_point(small)
+
+
+def _compressed(problem: Problem) -> Problem:
+    """At most dim + 1 rounds with the same total loss at every point: the R of [A y] = QR."""
+    triangle = np.empty((0, problem.domain.dim + 1))
+    for rows, block in blocks(problem.rows, least=2 * problem.domain.dim):
+        stacked = np.vstack([triangle, np.column_stack([block, problem.targets[rows]])])
+        triangle = np.asarray(np.linalg.qr(stacked, mode="r"))
+    return replace(problem, rows=triangle[:, :-1], targets=triangle[:, -1])
+
+
+def _fit_within(features: Floats, targets: Floats, radius: float) -> Floats:
+    """The ridge fit with the least penalty that keeps its norm within `radius`."""
+    left, singular, right = np.linalg.svd(features, full_matrices=False)
+    kept = singular > singular[0] * np.finfo(float).eps * len(singular)
+    if not kept.any():
+        return np.zeros(features.shape[1])
+    spectrum = singular[kept] / singular[0]
+    pull = spectrum * (targets @ left[:, kept]) / singular[0]
+
+    def fit(penalty: float) -> Floats:
+        point: Floats = (pull / (spectrum**2 + penalty)) @ right[kept]
+        return point
+
+    if math.hypot(*fit(0.0)) <= radius:
+        return fit(0.0)
+    low, high = 0.0, math.hypot(*pull) / radius
+    while low < (middle := (low + high) / 2) < high:
+        low, high = (middle, high) if math.hypot(*fit(middle)) > radius else (low, middle)
+    return fit(high)

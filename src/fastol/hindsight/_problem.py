@@ -1,0 +1,53 @@
+"""Losses and a domain, checked once for the solvers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks
+from .._checks import Floats
+from .._domains import Ball, Box, L1Ball, Simplex
+from .._loss_base import ClassificationLoss, RowLoss, SupervisedLoss
+from .._run.tally import as_loss
+from ._blocks import finite_rows
+
+Domain = Ball | Box | L1Ball | Simplex
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`rows` has each round's vector; `targets` has its target, or its label as ±1, or 0."""
+
+    losses: Any
+    domain: Domain
+    rows: NDArray[Any]
+    targets: Floats
+
+    @property
+    def rounds(self) -> int:
+        return len(self.rows)
+
+
+def pose(losses: Any, domain: Any) -> Problem:
+    """Check the arguments of `best_fixed` and `best_path`."""
+    if not isinstance(domain, Domain):
+        raise TypeError(
+            "a best comparator needs a Ball, Box, L1Ball or Simplex, whose constraints are known, "
+            f"not a {type(domain).__name__}"
+        )
+    losses = as_loss(losses)
+    if not isinstance(losses, RowLoss):
+        raise TypeError("a best comparator needs losses whose formula is known, not Custom ones")
+    losses._tables(domain.dim)  # refuses a wrong width
+    rows = finite_rows(losses._array().reshape(losses.rounds, domain.dim), losses._name)
+    return Problem(losses, domain, rows, _targets(losses))
+
+
+def _targets(losses: RowLoss) -> Floats:
+    if not isinstance(losses, SupervisedLoss):
+        return np.broadcast_to(0.0, losses.rounds)
+    values = _checks.floats(losses._targets, losses._targets_name)
+    finite_rows(values[:, None], losses._targets_name)
+    return np.where(values > 0, 1.0, -1.0) if isinstance(losses, ClassificationLoss) else values
