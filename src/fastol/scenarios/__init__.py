@@ -1,0 +1,17 @@
+"""Streams of losses with known comparators, for `run` and `compare`.
+
+A scenario has `rounds`, `domain`, `lipschitz` (a bound on ‖g‖₂ for every seed) and `stream(seed)`,
+an iterator of `(losses, comparator)` chunks. Any object with these four members is one.
+"""
+
+from ._convex import DriftingQuadratic, DriftingRegression, LowerBound
+from ._experts import LeaderTrap, StochasticExperts, SwitchingExperts
+
+__all__ = [
+    "DriftingQuadratic",
+    "DriftingRegression",
+    "LeaderTrap",
+    "LowerBound",
+    "StochasticExperts",
+    "SwitchingExperts",
+]

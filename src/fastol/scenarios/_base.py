@@ -1,0 +1,71 @@
+"""What the scenarios share: seeding, and the cutting of rounds into segments and chunks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks
+from .._checks import Floats
+from ._draws import Draws
+
+# Long enough to hide Python's overhead, short enough to stay in cache. Streams depend on it.
+CHUNK_ENTRIES = 2**17
+MAX_SEED = 2**128 - 1
+
+Chunk = tuple[Any, Floats]
+Lengths = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Scenario(ABC):
+    """A recipe for streams. It holds only its arguments, so it is cheap to send to a worker."""
+
+    rounds: int
+
+    def __post_init__(self) -> None:
+        self._keep(rounds=_checks.count(self.rounds, "rounds"))
+
+    def stream(self, seed: int) -> Iterator[Chunk]:
+        """The `(losses, comparator)` chunks that `seed`, a whole number from 0, stands for."""
+        return self._chunks(Draws(_checks.count(seed, "seed", least=0, most=MAX_SEED)))
+
+    @abstractmethod
+    def _chunks(self, draws: Draws) -> Iterator[Chunk]: ...
+
+    def _keep(self, **checked: Any) -> None:
+        vars(self).update(checked)
+
+    def _checked_switches(self, switches: int) -> int:
+        switches = _checks.count(switches, "switches", least=0)
+        if switches >= self.rounds:
+            raise ValueError(f"{self.rounds} rounds leave no room for {switches} switches")
+        return switches
+
+
+def chunk_rows(dim: int) -> int:
+    return max(1, CHUNK_ENTRIES // dim)
+
+
+def spans(rounds: int, dim: int) -> Iterator[range]:
+    """The rounds of each chunk."""
+    rows = chunk_rows(dim)
+    return (range(start, min(start + rows, rounds)) for start in range(0, rounds, rows))
+
+
+def segment_groups(rounds: int, segments: int, dim: int) -> Iterator[Lengths]:
+    """The lengths of near-equal segments, in groups: several that fit one chunk, or one alone."""
+    shortest, longer = divmod(rounds, segments)
+    together = max(1, chunk_rows(dim) // (shortest + 1))
+    for first in range(0, segments, together):
+        yield shortest + (np.arange(first, min(first + together, segments)) < longer)
+
+
+def held(points: Floats, lengths: Lengths) -> Iterator[tuple[int, Floats]]:
+    """The size and comparator of each chunk of a group whose segments each hold one point."""
+    rounds = int(lengths.sum())
+    for span in spans(rounds, points.shape[1]):
+        yield len(span), points[0].copy() if len(points) == 1 else points.repeat(lengths, axis=0)

@@ -1,0 +1,192 @@
+"""Scenarios on the unit ball, with comparators that move."""
+
+import copy
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _checks
+from .._checks import Floats
+from .._domains import Ball
+from ..losses import Quadratic, Squared
+from ._base import Chunk, Lengths, Scenario, held, segment_groups, spans
+from ._draws import Draws
+
+DIAMETER = 2.0
+CENTER_NOISE = 0.5  # the farthest that a centre of DriftingQuadratic lies from the comparator
+
+
+@dataclass(frozen=True)
+class _OnUnitBall(Scenario):
+    dim: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._keep(dim=_checks.dimension(self.dim))
+
+    @property
+    def domain(self) -> Ball:
+        return Ball(self.dim)
+
+    def _corners(self, draws: Draws, rows: int) -> Floats:
+        """Rows of independent entries ±1/√dim, so each of length 1."""
+        return draws.signs((rows, self.dim), 1 / math.sqrt(self.dim))
+
+
+@dataclass(frozen=True)
+class DriftingQuadratic(_OnUnitBall):
+    """The losses ‖x − c_t‖², whose centres scatter around a point that drifts.
+
+    The comparator starts on the sphere and moves back and forth along a random diameter, in equal
+    steps of path_length/(rounds − 1). Each centre is the comparator plus independent noise in every
+    coordinate, uniform within ±1/(2√dim). `lipschitz` is 5.
+
+    Args:
+        rounds: The number of rounds.
+        dim: The dimension of the unit ball.
+        path_length: The comparator's exact Euclidean path length, at most 2 (rounds − 1).
+
+    Example:
+        >>> import fastol as fo
+        >>> scenario = fo.scenarios.DriftingQuadratic(10_000, dim=3, path_length=20)
+        >>> round(fo.run(fo.AnytimeAder(scenario.domain), scenario.stream(0)).path_length, 9)
+        20.0
+    """
+
+    path_length: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._keep(path_length=_checks.number(self.path_length, "path_length", low=0))
+        if self.path_length > (longest := DIAMETER * (self.rounds - 1)):
+            raise ValueError(
+                f"path_length {self.path_length:g} is impossible: {self.rounds} rounds in the "
+                f"unit ball allow at most {longest:g}"
+            )
+
+    @property
+    def lipschitz(self) -> float:
+        return 2 * (DIAMETER + CENTER_NOISE)
+
+    def _chunks(self, draws: Draws) -> Iterator[Chunk]:
+        start = draws.directions(1, self.dim)[0]
+        step = self.path_length / max(1, self.rounds - 1)
+        # Turning after a whole number of steps keeps every step the same length.
+        turn = int(min(self.rounds, DIAMETER / step)) if step else self.rounds
+        for span in spans(self.rounds, self.dim):
+            t = np.arange(span.start, span.stop) + turn
+            steps_out = np.abs(t % (2 * turn) - turn)
+            comparator = np.einsum("t,d->td", 1 - step * steps_out, start)
+            centers = draws.uniform(comparator.shape, CENTER_NOISE / math.sqrt(self.dim))
+            centers += comparator
+            yield Quadratic(centers), comparator
+
+
+@dataclass(frozen=True)
+class DriftingRegression(_OnUnitBall):
+    """Least squares whose true coefficients jump at evenly spaced rounds.
+
+    The features a_t have independent entries ±1/√dim, and y_t = ⟨a_t, u_t⟩ plus noise that is
+    uniform within ±noise. The comparator u_t has length 1 and a random direction; each jump turns
+    it by at least a right angle, so moves it by √2 to 2. `lipschitz` is 2 (2 + noise).
+
+    Args:
+        rounds: The number of rounds.
+        dim: The number of features.
+        switches: How many times the coefficients jump; fewer than `rounds`.
+        noise: The largest error in a target.
+
+    Example:
+        >>> import fastol as fo
+        >>> scenario = fo.scenarios.DriftingRegression(10_000, dim=6, switches=5)
+        >>> result = fo.run(fo.AnytimeAder(scenario.domain), scenario.stream(0))
+        >>> result.regret < result.bound
+        True
+    """
+
+    switches: int
+    noise: float = 0.1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._keep(
+            switches=self._checked_switches(self.switches),
+            noise=_checks.number(self.noise, "noise", low=0),
+        )
+
+    @property
+    def lipschitz(self) -> float:
+        return 2 * (DIAMETER + self.noise)
+
+    def _chunks(self, draws: Draws) -> Iterator[Chunk]:
+        truths = np.zeros((1, self.dim))
+        for lengths in segment_groups(self.rounds, self.switches + 1, self.dim):
+            truths = _turned_away(draws.directions(len(lengths), self.dim), truths[-1])
+            for rows, comparator in held(truths, lengths):
+                features = self._corners(draws, rows)
+                targets = draws.uniform((rows,), self.noise)
+                # Not a matrix product, whose rounding can depend on the number of BLAS threads.
+                targets += np.einsum("...d,...d->...", features, comparator)
+                yield Squared(features, targets), comparator
+
+
+def _turned_away(points: Floats, before: Floats) -> Floats:
+    """Reverse some of `points`, so that none makes an acute angle with the one before it."""
+    acute = np.einsum("td,td->t", points, np.vstack([before, points[:-1]])) > 0
+    turned: Floats = points * np.where(acute, -1.0, 1.0).cumprod()[:, None]
+    return turned
+
+
+@dataclass(frozen=True)
+class LowerBound(_OnUnitBall):
+    """Pure noise, on which every learner's expected regret is of order L √(T D (D + P)).
+
+    The gradients have independent entries ±1/√dim, so their length is L = `lipschitz` = 1. The
+    rounds form 1 + ⌊P/D⌋ near-equal blocks, where D = 2, and each block's comparator is the point
+    of least loss in it. The construction follows the lower bound of Zhang, Lu and Zhou, "Adaptive
+    online learning in dynamic environments" (2018).
+
+    Args:
+        rounds: The number of rounds, T. There are never more blocks than rounds.
+        dim: The dimension of the unit ball.
+        path_length: P, which the comparator's Euclidean path length does not exceed.
+
+    Example:
+        >>> import fastol as fo
+        >>> scenario = fo.scenarios.LowerBound(10_000, dim=2, path_length=32)
+        >>> result = fo.run(fo.Ader(scenario.domain, 10_000, 1.0), scenario.stream(0))
+        >>> result.path_length <= 32 and 100 < result.regret < result.bound
+        True
+    """
+
+    path_length: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._keep(path_length=_checks.number(self.path_length, "path_length", low=0))
+
+    @property
+    def lipschitz(self) -> float:
+        return 1.0
+
+    def _chunks(self, draws: Draws) -> Iterator[Chunk]:
+        blocks = min(self.rounds, 1 + int(self.path_length // DIAMETER))
+        for lengths in segment_groups(self.rounds, blocks, self.dim):
+            sums = self._block_sums(copy.deepcopy(draws), lengths)
+            # Sums of signs are whole, so a norm below 1 is 0, and then the centre will do.
+            best = -sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1.0)
+            for rows, comparator in held(best, lengths):
+                yield self._corners(draws, rows), comparator
+
+    def _block_sums(self, preview: Draws, lengths: Lengths) -> Floats:
+        """The sum of the signs that each block is about to draw."""
+        sums = np.zeros((len(lengths), self.dim))
+        for span in spans(int(lengths.sum()), self.dim):
+            signs = preview.signs((len(span), self.dim))
+            if len(lengths) == 1:
+                sums += np.einsum("td->d", signs)
+            else:
+                sums += np.add.reduceat(signs, lengths.cumsum() - lengths)
+        return sums

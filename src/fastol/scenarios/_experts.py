@@ -1,0 +1,145 @@
+"""Scenarios on the simplex, with losses in [0, 1]."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _checks
+from .._domains import Simplex
+from ._base import Chunk, Scenario, held, segment_groups, spans
+from ._draws import Draws
+
+
+@dataclass(frozen=True)
+class _CoinExperts(Scenario):
+    """Experts whose losses are tosses of biased coins."""
+
+    n: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._keep(n=_checks.dimension(self.n, "n"))
+
+    @property
+    def domain(self) -> Simplex:
+        return Simplex(self.n)
+
+    @property
+    def lipschitz(self) -> float:
+        return math.sqrt(self.n)
+
+    def _tosses(self, draws: Draws, switches: int, gap: float) -> Iterator[Chunk]:
+        best = draws.integers(1, self.n)
+        for lengths in segment_groups(self.rounds, switches + 1, self.n):
+            hops = 1 + draws.integers(len(lengths), max(1, self.n - 1))
+            best = (best[-1] + hops.cumsum()) % self.n
+            vertices = (best[:, None] == np.arange(self.n)).astype(np.float64)
+            for rows, comparator in held(vertices, lengths):
+                losses = draws.uniform((rows, self.n))
+                favoured = np.s_[:, best[0]] if len(best) == 1 else comparator > 0
+                losses[favoured] += 2 * gap
+                yield np.less(losses, gap, out=losses), comparator
+
+
+@dataclass(frozen=True)
+class StochasticExperts(_CoinExperts):
+    """Independent losses of 0 or 1, where one expert is better than the rest.
+
+    The seed picks the best expert, which is the comparator. It loses 1 with probability
+    (1 − gap)/2, and the others with probability (1 + gap)/2. `lipschitz` is √n.
+
+    Args:
+        rounds: The number of rounds.
+        n: The number of experts.
+        gap: How far the best expert's mean loss is below the others', from 0 to 1.
+
+    Example:
+        >>> import fastol as fo
+        >>> scenario = fo.scenarios.StochasticExperts(10_000, n=5)
+        >>> result = fo.run(fo.AdaHedge(5), scenario.stream(seed=0))
+        >>> result.regret < result.bound < 200
+        True
+    """
+
+    gap: float = 0.1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._keep(gap=_checks.number(self.gap, "gap", 0, 1))
+
+    def _chunks(self, draws: Draws) -> Iterator[Chunk]:
+        return self._tosses(draws, 0, self.gap)
+
+
+@dataclass(frozen=True)
+class SwitchingExperts(_CoinExperts):
+    """`StochasticExperts` whose best expert changes at evenly spaced rounds.
+
+    Each switch goes to one of the other experts, uniformly at random. The comparator follows, so
+    its L1 path length is 2 · switches. The setting is that of Herbster and Warmuth, "Tracking the
+    best expert" (1998).
+
+    Args:
+        rounds: The number of rounds.
+        n: The number of experts.
+        switches: How many times the best expert changes; fewer than `rounds`.
+        gap: How far the best expert's mean loss is below the others', from 0 to 1.
+
+    Example:
+        >>> import fastol as fo
+        >>> scenario = fo.scenarios.SwitchingExperts(10_000, n=5, switches=3)
+        >>> fo.run(fo.FixedShare(5, eta=0.1, share=0.001), scenario.stream(0)).path_length
+        6.0
+    """
+
+    switches: int
+    gap: float = 0.1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._keep(
+            switches=self._checked_switches(self.switches),
+            gap=_checks.number(self.gap, "gap", 0, 1),
+        )
+        if self.switches and self.n == 1:
+            raise ValueError("switches need at least two experts, but n is 1")
+
+    def _chunks(self, draws: Draws) -> Iterator[Chunk]:
+        return self._tosses(draws, self.switches, self.gap)
+
+
+@dataclass(frozen=True)
+class LeaderTrap(Scenario):
+    """Two experts who take turns, so that the leader always loses next.
+
+    The losses are (½, 0), then (0, 1) and (1, 0) in turn, whatever the seed. The comparator is the
+    better expert at the end, and `lipschitz` is 1. It follows the first experiment of de Rooij,
+    van Erven, Grünwald and Koolen, "Follow the leader if you can, hedge if you must" (2014).
+
+    Args:
+        rounds: The number of rounds.
+
+    Example:
+        >>> import fastol as fo
+        >>> fo.run(fo.FollowTheLeader(2), fo.scenarios.LeaderTrap(1000).stream(0)).regret
+        499.75
+    """
+
+    @property
+    def domain(self) -> Simplex:
+        return Simplex(2)
+
+    @property
+    def lipschitz(self) -> float:
+        return 1.0
+
+    def _chunks(self, draws: Draws) -> Iterator[Chunk]:
+        for span in spans(self.rounds, 2):
+            losses = np.zeros((len(span), 2))
+            losses[span.start % 2 :: 2, 0] = 1.0
+            losses[1 - span.start % 2 :: 2, 1] = 1.0
+            if span.start == 0:
+                losses[0, 0] = 0.5
+            yield losses, np.eye(2)[self.rounds % 2]
