@@ -81,8 +81,6 @@ def draw_weights(
     "auto" stacks a few series and maps many. Long runs are averaged over neighbouring rows, and
     NaN counts as no weight.
     """
-    if kind not in ("auto", "stack", "heatmap"):
-        raise ValueError(f"kind must be 'auto', 'stack' or 'heatmap', not {kind!r}")
     bins = np.array_split(weights, min(len(t), MOST_POINTS))
     means = np.array([np.nan_to_num(rows).mean(axis=0) for rows in bins])
     edges = np.append(t[0] - 1, t[np.cumsum([len(rows) for rows in bins]) - 1])

@@ -1,11 +1,19 @@
 """What a run returns."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
+from . import _checks, _plots, _regret_plots
 from ._checks import Floats
+from ._tables import Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +31,12 @@ class Result:
         iterates: The plays, one row per round, if asked for.
         curve: With `every=k`, the arrays `t`, `loss`, `regret`, `bound` and each traced field,
             sampled after every k-th round and the last.
+
+    Example:
+        >>> import fastol as fo
+        >>> result = fo.run(fo.FollowTheLeader(2), [[1, 0], [0, 1], [1, 0]], every=2)
+        >>> result.loss, result.regret, result.curve["t"].tolist()
+        (2.0, 1.0, [2, 3])
     """
 
     rounds: int
@@ -32,3 +46,58 @@ class Result:
     bound: float
     iterates: Floats | None = field(default=None, repr=False)
     curve: dict[str, NDArray[Any]] | None = field(default=None, repr=False)
+
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        weights: str | None = None,
+        names: Sequence[str] | None = None,
+        bounds: bool = True,
+    ) -> Axes:
+        """Draw regret against time, or the traced weights. It needs `every` and the extra `plot`.
+
+        Where there is no regret it draws the loss. A new figure shows any traced weights as well,
+        in a second panel.
+
+        Args:
+            ax: The axes to draw on, which are returned; by default, those of a new figure.
+            weights: Draw the weights alone, as a "stack", a "heatmap", or "auto" for a stack of up
+                to 12 weights and a heat map of more.
+            names: A label for each weight; by default, its index.
+            bounds: Whether to draw the certificate beside the regret.
+        """
+        if self.curve is None or self.rounds == 0:
+            raise ValueError("there is no curve to plot; pass every=k to run, with some rounds")
+        if weights is not None:
+            return self._plot_weights(self.curve, ax, weights, names)
+        if ax is None and "weights" in self.curve:
+            ax, below = _plots.new_axes(2)
+            self._plot_weights(self.curve, below, "auto", names)
+        one_seed = {key: values[None] for key, values in self.curve.items()}
+        label = "loss" if self.regret is None else "regret"
+        return _regret_plots.draw_curves(ax, {label: one_seed}, bounds=bounds)
+
+    @staticmethod
+    def _plot_weights(
+        curve: dict[str, NDArray[Any]], ax: Axes | None, kind: str, names: Sequence[str] | None
+    ) -> Axes:
+        _checks.choice(kind, "weights", ("auto", "stack", "heatmap"))
+        if "weights" not in curve:
+            raise ValueError('the weights were not traced; pass trace=["weights"] to run')
+        count = curve["weights"].shape[1]
+        labels = [str(name) for name in (range(count) if names is None else names)]
+        if len(labels) != count:
+            raise ValueError(f"names must have {count} labels, one a weight, not {len(labels)}")
+        ax = _plots.new_axes()[0] if ax is None else ax
+        _plots.draw_weights(ax, curve["t"], curve["weights"], labels, kind)
+        return ax
+
+    def _repr_html_(self) -> str:
+        rows = [
+            ("loss", self.loss),
+            ("regret", self.regret),
+            ("path length", self.path_length),
+            ("certificate", self.bound),
+        ]
+        return Table(("rounds", f"{self.rounds:,}"), rows)._repr_html_()

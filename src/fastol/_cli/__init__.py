@@ -5,9 +5,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from . import demo
+from . import demo, simulate
 
-_COMMANDS = (demo,)
+_COMMANDS = (demo, simulate)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,0 +1,136 @@
+"""`fastol simulate`: compare learners on a scenario."""
+
+import argparse
+import csv
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .. import _extras, scenarios
+from .._compare import Comparison, compare
+from .._domains import Ball, Simplex
+from . import _learner_specs, _outputs
+
+SCENARIOS = {name: getattr(scenarios, name) for name in scenarios.__all__}
+SIZES = {"n": 10, "dim": 10, "switches": 5, "path_length": 10}  # unless the user says otherwise
+USUAL_LEARNERS: dict[type, tuple[str, ...]] = {
+    Simplex: ("FollowTheLeader", "AdaHedge", "AnytimeAder"),
+    Ball: ("OGD", "Ader", "AnytimeAder"),
+}
+CURVE_POINTS = 200
+CONNECT_SECONDS = 10
+
+EPILOG = """\
+scenarios, with their arguments:
+{scenarios}
+  Left out, {sizes}.
+
+learners, with their arguments; the scenario gives n, domain, horizon and lipschitz:
+{learners}
+
+example:
+  fastol simulate SwitchingExperts:n=20,switches=3 AdaHedge FixedShare:eta=0.1,share=1e-4 --seeds 20
+"""
+
+
+def register(subparsers: Any) -> None:
+    """Add the subcommand."""
+    summary = "compare learners over many seeds of a simulated scenario"
+    parser = subparsers.add_parser(
+        "simulate",
+        help=summary,
+        description=summary,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog=EPILOG.format(
+            scenarios=_learner_specs.describe(SCENARIOS, given=["rounds"]),
+            sizes=", ".join(f"{name} is {size}" for name, size in SIZES.items()),
+            learners=_learner_specs.catalogue(),
+        ),
+    )
+    add = parser.add_argument
+    add("scenario", metavar="SCENARIO", help="such as LowerBound:dim=2,path_length=32")
+    add(
+        "learners",
+        metavar="LEARNER",
+        nargs="*",
+        help="such as Hedge:eta=0.1 (default: three that suit)",
+    )
+    add("--rounds", type=float, default=100_000, help="such as 1e8 (default: %(default)s)")
+    add("--seeds", type=int, default=10, help="how many, counted from 0 (default: %(default)s)")
+    add("--out", type=Path, metavar="FILE", help="write a CSV with a row for each learner and seed")
+    add("--plot", type=Path, metavar="FILE", help="draw regret against time, as PNG, SVG or PDF")
+    add(
+        "--checkpoint",
+        type=Path,
+        metavar="FOLDER",
+        help="keep finished seeds, and skip them next time",
+    )
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
+    parser.set_defaults(run=_run)
+
+
+def _run(args: argparse.Namespace) -> None:
+    kind, arguments = _learner_specs.parse(args.scenario, SCENARIOS, "scenario")
+    scenario = _learner_specs.construct(kind, arguments, {"rounds": args.rounds, **SIZES})
+    learners = _learners(args.learners, scenario)
+    _outputs.check(args.out, args.plot)
+    with _executor(args.scheduler) as executor:
+        comparison = compare(
+            learners,
+            scenario,
+            args.seeds,
+            # Sampled even without --plot, so that a checkpoint can be drawn later.
+            every=-(-scenario.rounds // CURVE_POINTS),
+            executor=executor,
+            checkpoint=args.checkpoint,
+        )
+    print(f"{scenario}\n{comparison}", flush=True)
+    if args.out:
+        _write_csv(args.out, comparison)
+    if args.plot:
+        ax: Any = comparison.plot()
+        ax.set_title(str(scenario), fontsize="medium")
+        with _outputs.draft(args.plot) as path:
+            ax.figure.savefig(path, dpi=150)
+
+
+def _learners(texts: Sequence[str], scenario: Any) -> dict[str, Any]:
+    domain = scenario.domain
+    given = {
+        "n": domain.dim,
+        "domain": domain,
+        "horizon": scenario.rounds,
+        "lipschitz": scenario.lipschitz,
+    }
+    learners = {}
+    for text in texts or USUAL_LEARNERS[type(domain)]:
+        if text in learners:
+            raise ValueError(f"{text} is listed twice")
+        learners[text] = _learner_specs.build(text, given)
+        if type(learners[text].domain) is not type(domain):
+            raise ValueError(
+                f"{text} weighs experts, but {type(scenario).__name__} is played on a ball"
+            )
+    return learners
+
+
+@contextmanager
+def _executor(address: str | None) -> Iterator[Executor | None]:
+    if address is None:
+        yield None
+        return
+    distributed = _extras.require("distributed", extra="cluster")
+    with distributed.Client(address, timeout=CONNECT_SECONDS) as client:
+        yield client.get_executor()
+
+
+def _write_csv(out: Path, comparison: Comparison) -> None:
+    columns = ("loss", "regret", "path_length", "bound", "seconds")
+    with _outputs.draft(out) as path, path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, delimiter=_outputs.separator(out))
+        writer.writerow(("learner", "seed", *columns))
+        for name in comparison.regret:
+            values = (getattr(comparison, column)[name].tolist() for column in columns)
+            writer.writerows((name, *row) for row in zip(comparison.seeds, *values, strict=True))

@@ -1,0 +1,97 @@
+"""Several learners on several seeds of one scenario."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from typing import Any
+
+from .. import _checks, _progress
+from .._archive import FilePath
+from ..scenarios._base import MAX_SEED
+from ._checkpoint import Checkpoint
+from ._comparison import Comparison, assemble
+from ._dispatch import play_seeds
+from ._study import Outcome, Study
+
+__all__ = ["Comparison", "compare"]
+
+MAX_SEEDS = 10**6
+MAX_SAMPLES = 10**8  # seeds × learners × points on a curve, at 32 bytes each
+
+
+def compare(
+    learners: Mapping[str, Any],
+    scenario: Any,
+    seeds: int | Iterable[int],
+    *,
+    every: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: FilePath | None = None,
+    progress: bool | None = None,
+) -> Comparison:
+    """Run each learner on each seed of a scenario.
+
+    One task plays one seed: it makes the stream once and gives each chunk to a copy of every
+    learner. So memory does not grow with the rounds, and no number depends on the executor.
+
+    Args:
+        learners: Fresh learners by name, compiled or written in Python. They are left as they were.
+        scenario: One of `fastol.scenarios`, or any object with `rounds`, `domain`, `lipschitz`
+            and `stream(seed)`.
+        seeds: A count k, for the seeds 0 to k − 1, or distinct whole numbers; at most 10⁶.
+        every: Sample the curves after every so many rounds, and after the last.
+        executor: Any `concurrent.futures.Executor`, such as a process pool or Dask's
+            `client.get_executor()`; it is left running. By default, a thread for each core.
+        checkpoint: A folder that keeps each finished seed, so that a later call plays only the
+            missing ones. A folder from a different experiment is refused.
+        progress: Whether to show a progress bar; by default, on a terminal or in a notebook.
+
+    Example:
+        >>> import fastol as fo
+        >>> learners = {"leader": fo.FollowTheLeader(2), "AdaHedge": fo.AdaHedge(2)}
+        >>> comparison = fo.compare(learners, fo.scenarios.LeaderTrap(1000), seeds=2)
+        >>> comparison.regret["AdaHedge"].round(2).tolist()
+        [13.17, 13.17]
+    """
+    study = Study(learners, scenario, every)
+    chosen = _seed_list(seeds)
+    samples = len(chosen) * len(study.learners) * study.samples
+    if samples > MAX_SAMPLES:
+        raise ValueError(
+            f"the curves would hold {samples:,} samples, above the limit of {MAX_SAMPLES:,}; "
+            "choose a larger every"
+        )
+    if executor is not None and not isinstance(executor, Executor):
+        raise TypeError(
+            f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}; "
+            "for Dask, pass client.get_executor()"
+        )
+    folder = None if checkpoint is None else Checkpoint(checkpoint, study)
+    outcomes = {} if folder is None else folder.load(set(chosen))
+
+    def keep(seed: int, outcome: Outcome) -> None:
+        if folder is not None:
+            folder.save(seed, outcome)
+        outcomes[seed] = outcome
+
+    if missing := [seed for seed in chosen if seed not in outcomes]:
+        if folder is not None:
+            folder.prepare()
+        with _progress.bar(len(missing) * study.plays, progress) as advance:
+            play_seeds(study, missing, executor, keep, advance)
+    return assemble(study, chosen, [outcomes[seed] for seed in chosen])
+
+
+def _seed_list(seeds: int | Iterable[int]) -> list[int]:
+    if not isinstance(seeds, Iterable):
+        return list(range(_checks.count(seeds, "seeds", most=MAX_SEEDS)))
+    chosen: dict[int, None] = {}
+    for item in seeds:
+        seed = _checks.count(item, "a seed", least=0, most=MAX_SEED)
+        if seed in chosen:
+            raise ValueError(f"seed {seed} is given twice, which would understate the spread")
+        if len(chosen) == MAX_SEEDS:
+            raise ValueError(f"there are more seeds than the limit of {MAX_SEEDS:,}")
+        chosen[seed] = None
+    if not chosen:
+        raise ValueError("seeds is empty")
+    return list(chosen)

@@ -1,0 +1,104 @@
+"""What `compare` returns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _regret_plots
+from .._checks import Floats
+from .._tables import Cell, Table
+from ._study import TOTALS, Outcome, Study
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """The results of `compare`. It prints as a table of means over the seeds.
+
+    Each dict maps a learner's name to an array with one entry, or row, for each seed.
+
+    Attributes:
+        seeds: The seeds, in the order given.
+        rounds: The rounds of one run.
+        loss: Total losses.
+        regret: Regrets; NaN where a scenario gives no comparator and its losses are not linear.
+        path_length: The comparator's path lengths, in the learner's norm.
+        bound: Certificates; infinite where there is none.
+        seconds: Processor time of the learner alone, without that of making the data.
+        curves: With `every`, each learner's arrays `t`, `loss`, `regret` and `bound`.
+
+    Example:
+        >>> import fastol as fo
+        >>> scenario = fo.scenarios.StochasticExperts(1000, n=3)
+        >>> comparison = fo.compare({"AdaHedge": fo.AdaHedge(3)}, scenario, seeds=4, every=100)
+        >>> comparison.curves["AdaHedge"]["regret"].shape
+        (4, 10)
+    """
+
+    seeds: tuple[int, ...]
+    rounds: int
+    loss: dict[str, Floats]
+    regret: dict[str, Floats]
+    path_length: dict[str, Floats]
+    bound: dict[str, Floats]
+    seconds: dict[str, Floats]
+    curves: dict[str, dict[str, NDArray[Any]]]
+
+    def plot(self, ax: Axes | None = None, *, bounds: bool = True) -> Axes:
+        """Draw mean regret against time, in a band from the 10th to the 90th percentile of seeds.
+
+        Without curves it draws the final regrets. It needs the extra `plot`.
+
+        Args:
+            ax: The axes to draw on, which are returned; by default, those of a new figure.
+            bounds: Whether to draw the mean certificates too.
+        """
+        if any(self.curves.values()):
+            return _regret_plots.draw_curves(ax, self.curves, bounds=bounds)
+        return _regret_plots.draw_totals(ax, self.regret, self.bound if bounds else {})
+
+    def __repr__(self) -> str:
+        return repr(self._table())
+
+    def _repr_html_(self) -> str:
+        return self._table()._repr_html_()
+
+    def _table(self) -> Table:
+        count = len(self.seeds)
+        return Table(
+            ("learner", "mean regret", "standard error", "certificate", "ns per round"),
+            [self._row(name) for name in self.regret],
+            f"{self.rounds:,} rounds, {count:,} seed{'s' if count > 1 else ''}",
+        )
+
+    def _row(self, name: str) -> list[Cell]:
+        regret = self.regret[name]
+        error = regret.std(ddof=1) / math.sqrt(len(regret)) if len(regret) > 1 else None
+        nanoseconds = 1e9 * self.seconds[name].mean() / self.rounds
+        return [name, regret.mean(), error, self.bound[name].mean(), f"{nanoseconds:,.1f}"]
+
+
+def assemble(study: Study, seeds: Sequence[int], outcomes: Sequence[Outcome]) -> Comparison:
+    """Stack the seeds' outcomes, in order."""
+    records = {name: [outcome[name] for outcome in outcomes] for name in study.learners}
+    totals = {
+        total: {name: np.array([run[total] for run in runs]) for name, runs in records.items()}
+        for total in TOTALS
+    }
+    curves = {name: _stacked([run["curve"] for run in runs]) for name, runs in records.items()}
+    return Comparison(tuple(seeds), study.rounds, curves=curves, **totals)
+
+
+def _stacked(curves: Sequence[Any]) -> dict[str, NDArray[Any]]:
+    return {
+        key: np.array([curve[key] for curve in curves], np.int64 if key == "t" else np.float64)
+        for key in curves[0] or ()
+    }

@@ -1,0 +1,107 @@
+"""Hands seeds to an executor, and collects each as it finishes."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from queue import Empty, SimpleQueue
+
+from ._study import Outcome, Study
+
+POLL_SECONDS = 0.1
+GRACE_SECONDS = 0.5  # for threads to notice a stop; only a user's slow code needs longer
+
+
+def play_seeds(
+    study: Study,
+    seeds: Sequence[int],
+    executor: Executor | None,
+    keep: Callable[[int, Outcome], None],
+    advance: Callable[[int], None],
+) -> None:
+    """Call `keep` with each seed's outcome and `advance` with the rounds played, in this thread."""
+    pool = ThreadPoolExecutor(_cores(), "fastol") if executor is None else executor
+    batch = _Batch(study, pool, keep, advance)
+    try:
+        for seed in seeds:
+            batch.submit(seed)
+            batch.collect(timeout=0)
+        while batch.pending:
+            batch.collect(timeout=POLL_SECONDS)
+    finally:
+        try:
+            batch.wind_down()
+        finally:
+            if executor is None:
+                pool.shutdown(wait=all(future.done() for future in batch.pending))
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class _Stopped(BaseException):
+    """Unwinds a thread whose seed is no longer wanted."""
+
+
+class _Batch:
+    """The seeds in flight. Threads report their rounds and can be stopped; other workers cannot."""
+
+    def __init__(
+        self,
+        study: Study,
+        pool: Executor,
+        keep: Callable[[int, Outcome], None],
+        advance: Callable[[int], None],
+    ) -> None:
+        self.study, self.pool, self.keep, self.advance = study, pool, keep, advance
+        self.threaded = type(pool) is ThreadPoolExecutor
+        self.pending: dict[Future[Outcome], int] = {}
+        self.finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
+        self.played: deque[int] = deque()
+        self.stopping = False
+
+    def submit(self, seed: int) -> None:
+        future = self.pool.submit(self.study.play, seed, self._tick if self.threaded else None)
+        self.pending[future] = seed
+        future.add_done_callback(self.finished.put)
+
+    def collect(self, timeout: float) -> None:
+        """Keep the next seed to finish, if one does in time, and report the progress."""
+        try:
+            future = self.finished.get(timeout=timeout)
+        except Empty:
+            pass
+        else:
+            self._keep(future)
+            if not self.threaded:
+                self.played.append(self.study.plays)
+        self.advance(sum(self.played.popleft() for _ in range(len(self.played))))
+
+    def wind_down(self) -> None:
+        """After a failure or Ctrl-C, stop what can be stopped and keep what has finished."""
+        self.stopping = True
+        started = [future for future in self.pending if not future.cancel()]
+        if self.threaded:
+            wait(started, timeout=GRACE_SECONDS)
+        for future in started:
+            if future.done() and future.exception() is None:
+                self._keep(future)
+
+    def _keep(self, future: Future[Outcome]) -> None:
+        seed = self.pending[future]
+        try:
+            outcome = future.result()
+        except Exception as error:
+            if f"on seed {seed}:" not in str(error):  # the executor's own, such as a lost worker
+                error.add_note(f"The executor failed on seed {seed}.")
+            raise
+        self.keep(seed, outcome)
+        del self.pending[future]
+
+    def _tick(self, rounds: int) -> None:
+        if self.stopping:
+            raise _Stopped
+        self.played.append(rounds)

@@ -1,0 +1,111 @@
+"""Threads, processes and a Dask cluster give the same numbers."""
+
+import csv
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import pytest
+from researchers import Descent, Noise
+
+import fastol as fo
+from fastol._cli import main
+
+pytestmark = pytest.mark.any_isa
+
+BALL = fo.Ball(10)
+COMPILED = {"Ader": fo.Ader(BALL, 30_000, 5.0), "AnytimeAder": fo.AnytimeAder(BALL)}
+STUDIES = [
+    (COMPILED, fo.scenarios.DriftingRegression(30_000, 10, 1)),
+    (COMPILED, fo.scenarios.DriftingQuadratic(30_000, 10, 20)),
+    (COMPILED, fo.scenarios.LowerBound(30_000, 10, 6)),
+    ({"AdaHedge": fo.AdaHedge(7)}, fo.scenarios.SwitchingExperts(30_000, 7, 3)),
+    ({"mine": Descent(fo.Ball(2), 0.1)}, Noise()),
+]
+
+
+class Elsewhere(Noise):
+    """Fails on seed 1, saying in which process."""
+
+    def stream(self, seed):
+        if seed == 1:
+            raise OSError(f"no data in process {os.getpid()}")
+        return super().stream(seed)
+
+
+@pytest.fixture(scope="module")
+def dask_client():
+    from distributed import Client
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with Client(n_workers=2, threads_per_worker=1, **local) as client:
+        client.wait_for_workers(2)
+        yield client
+
+
+@pytest.fixture(scope="module")
+def process_pool():
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        yield pool
+
+
+@pytest.fixture(params=["processes", "dask"])
+def remote(request):
+    if request.param == "dask":
+        return request.getfixturevalue("dask_client").get_executor()
+    return request.getfixturevalue("process_pool")
+
+
+def bits(executor):
+    results = [fo.compare(*study, seeds=4, every=7000, executor=executor) for study in STUDIES]
+    return [
+        array.tobytes()
+        for result in results
+        for name, curve in result.curves.items()
+        for array in (result.regret[name], result.bound[name], *curve.values())
+    ]
+
+
+@pytest.fixture(scope="module")
+def one_thread():
+    with ThreadPoolExecutor(1) as pool:
+        return bits(pool)
+
+
+def test_two_threads_and_the_default_equal_one_thread(one_thread):
+    with ThreadPoolExecutor(2) as pool:
+        assert bits(pool) == one_thread
+    assert bits(None) == one_thread
+
+
+def test_other_processes_equal_one_thread(remote, one_thread):
+    assert bits(remote) == one_thread
+
+
+def test_data_is_made_on_the_workers_and_their_failures_name_the_seed(remote):
+    with pytest.raises(RuntimeError, match="scenario failed on seed 1: OSError") as failure:
+        fo.compare({"OGD": fo.OGD(fo.Ball(2))}, Elsewhere(), 3, executor=remote)
+    assert int(str(failure.value).split()[-1]) != os.getpid()
+
+
+def test_an_executors_own_failure_names_the_seed(process_pool):
+    class Unpicklable(Noise):
+        pass
+
+    with pytest.raises(Exception, match="The executor failed on seed 4"):
+        fo.compare({"OGD": fo.OGD(fo.Ball(2))}, Unpicklable(), [4], executor=process_pool)
+
+
+def test_the_command_line_joins_a_scheduler(dask_client, tmp_path):
+    from distributed import get_task_stream
+
+    out = tmp_path / "regrets.csv"
+    command = ["simulate", "LowerBound:dim=10,path_length=6", "AnytimeAder", "--seeds", "3"]
+    with get_task_stream(dask_client) as tasks:
+        assert (
+            main([*command, "--scheduler", dask_client.scheduler.address, "--out", str(out)]) == 0
+        )
+    assert len(tasks.data) == 3
+    here = fo.compare(COMPILED, fo.scenarios.LowerBound(100_000, 10, 6), 3, every=500)
+    rows = csv.DictReader(out.read_text().splitlines())
+    assert [float(row["regret"]) for row in rows] == here.regret["AnytimeAder"].tolist()
