@@ -1,0 +1,132 @@
+"""Users' arrays, frames, series and dicts as float64 arrays, with the labels that they bear."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import _checks
+from .._checks import Floats
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Numbers that may share the user's memory, the names of their columns and a pandas index."""
+
+    values: Floats
+    names: list[str] | None = None
+    index: Any = None
+
+
+def read_table(value: Any, what: str) -> Labelled:
+    """A table with a column for each expert, or one row of it."""
+    if _is_pandas(value, "Series"):  # a row, such as frame.iloc[t]
+        if _is_pandas(value.index, "RangeIndex"):
+            return Labelled(_checks.floats(value, what))
+        return _from_columns(value.items(), what)
+    if _is_pandas(value, "DataFrame"):
+        table = _from_columns(value.items(), what)
+        return Labelled(table.values, table.names, value.index)
+    if isinstance(value, Mapping):
+        return _from_columns(value.items(), what)
+    if (frame := _other_frame(value, what)) is not None:
+        return _from_columns(((column.name, column) for column in frame.iter_columns()), what)
+    return Labelled(_checks.floats(value, what))
+
+
+def read_column(value: Any, what: str) -> Labelled:
+    """A number for each round, or a single number."""
+    if _is_pandas(value, "Series"):
+        return Labelled(_numbers(value, what), index=value.index)
+    if _is_pandas(value, "DataFrame") or _other_frame(value, what) is not None:
+        column = read_table(value, what)
+    else:
+        column = Labelled(_numbers(value, what))
+    if column.values.shape[1:] == (1,):
+        return Labelled(column.values[:, 0], index=column.index)
+    return column
+
+
+def require_same_index(tables: Mapping[str, Labelled]) -> Any:
+    """The pandas index that the tables share, if any of them has one."""
+    indexes = [(what, table.index) for what, table in tables.items() if table.index is not None]
+    for what, index in indexes[1:]:
+        if not index.equals(indexes[0][1]):
+            raise ValueError(
+                f"{indexes[0][0]} and {what} have different pandas indexes; align them first, "
+                "since rows are never matched by position"
+            )
+    return indexes[0][1] if indexes else None
+
+
+def in_order(table: Labelled, names: list[str] | None, what: str) -> Floats:
+    """The table's numbers with its columns in the order of `names`, where both have names."""
+    if names is None or table.names is None or table.names == names:
+        return table.values
+    positions = {name: position for position, name in enumerate(table.names)}
+    unknown, absent = positions.keys() - set(names), set(names) - positions.keys()
+    problems = []
+    if unknown:
+        problems.append(f"has the unknown experts {sorted(unknown)}")
+    if absent:
+        problems.append(f"lacks the experts {sorted(absent)} (NaN stands for no forecast)")
+    if problems:
+        raise ValueError(f"{what} {' and '.join(problems)}")
+    return table.values[..., [positions[name] for name in names]]
+
+
+def distinct_names(labels: Iterable[Any], what: str) -> list[str]:
+    names = [str(label) for label in labels]
+    repeated = [name for name, times in Counter(names).items() if times > 1]
+    if repeated:
+        raise ValueError(f"{what} has the name {repeated[0]!r} more than once")
+    return names
+
+
+def _is_pandas(value: Any, kind: str) -> bool:
+    return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
+
+
+def _other_frame(value: Any, what: str) -> Any:
+    """A Polars, Arrow or other data frame behind narwhals' interface, and otherwise None."""
+    if not hasattr(type(value), "columns"):
+        return None
+    import narwhals  # slow to import, and arrays never need it
+
+    frame = narwhals.from_native(value, pass_through=True)
+    if not isinstance(frame, narwhals.DataFrame):
+        raise TypeError(
+            f"{what} is a {type(value).__name__}; collect it into a data frame or an Arrow table"
+        )
+    distinct_names(frame.columns, what)
+    return frame
+
+
+def _from_columns(columns: Iterable[tuple[Any, Any]], what: str) -> Labelled:
+    pairs = list(columns)
+    names = distinct_names((label for label, _ in pairs), what)
+    if not names:
+        raise ValueError(f"{what} has no columns")
+    read = {}
+    for name, (_, cells) in zip(names, pairs, strict=True):
+        if what == "forecasts" and str(getattr(cells, "dtype", "")).lower().startswith("bool"):
+            raise TypeError(f"forecasts: column {name!r} must hold real numbers, not booleans")
+        read[f"column {name!r}"] = read_column(cells, f"{what}: column {name!r}")
+    index = require_same_index(read)
+    shapes = {column.values.shape for column in read.values()}
+    if len(shapes) > 1:
+        raise ValueError(f"{what} has columns of different lengths: {sorted(shapes)}")
+    values = np.stack([column.values for column in read.values()], axis=-1)
+    return Labelled(values, names, index)
+
+
+def _numbers(cells: Any, what: str) -> Floats:
+    """One column or cell, in which None and pandas' NA are missing values."""
+    if cells is None or type(cells).__name__ == "NAType":
+        return np.array(np.nan)
+    if _is_pandas(getattr(cells, "dtype", None), "CategoricalDtype"):
+        raise TypeError(f"{what} must hold real numbers, not categories")
+    return _checks.floats(cells, what)

@@ -1,0 +1,168 @@
+"""The numbers of `aggregate`, against opera, a plain loop and closed forms."""
+
+import numpy as np
+import pytest
+from aggregation_cases import LEARNERS, LOSSES, confidences, history, read_opera
+from numpy.testing import assert_allclose, assert_array_equal
+
+import fastol as fo
+
+every_learner = pytest.mark.parametrize("make", LEARNERS.values(), ids=LEARNERS)
+OPERA_COLUMNS = [
+    (suffix, column)
+    for suffix in ("", "-missing")
+    for column in read_opera(f"expected{suffix}.csv").dtype.names
+]
+SLOPES = {
+    "squared": lambda guess, y, tau: 2 * (guess - y),
+    "absolute": lambda guess, y, tau: np.sign(guess - y),
+    "percentage": lambda guess, y, tau: np.sign(guess - y) / y,
+    "pinball": lambda guess, y, tau: (y < guess) - tau,
+}
+
+
+def mix(play, forecasts, awake):
+    """One round's weights, prediction and each forecast's distance from that prediction."""
+    if not awake.any():
+        return awake, np.nan, None
+    weights = play * awake if (play * awake).any() else awake
+    weights = weights / weights.sum()
+    anchor = forecasts[weights.argmax()]
+    offsets = np.where(awake > 0, forecasts - anchor, 0)
+    return weights, anchor + weights @ offsets, offsets - weights @ offsets
+
+
+def plain_loop(learner, forecasts, y, awake, loss="squared", tau=None, block=1, delay=0):
+    awake = np.where(np.isnan(forecasts), 0, awake)
+    plays = []
+    for t, outcome in enumerate(y):
+        plays.append(learner.predict())
+        _, guess, distances = mix(plays[t], forecasts[t], awake[t])
+        if not np.isnan(guess + outcome):
+            learner.update(awake[t] * SLOPES[loss](guess, outcome, tau) * distances)
+    issued = [
+        mix(plays[max(0, t // block * block - delay)], forecasts[t], awake[t])
+        for t in range(len(y))
+    ]
+    return np.array([row[1] for row in issued]), np.array([row[0] for row in issued])
+
+
+def assert_matches_plain_loop(make, awake, **options):
+    forecasts, y = history(gaps=True)
+    result = fo.aggregate(forecasts, y, make(fo, 4), awake=awake, **options)
+    prediction, weights = plain_loop(make(fo.reference, 4), forecasts, y, awake, **options)
+    assert_allclose(result.prediction, prediction, rtol=0, atol=1e-9)
+    assert_allclose(result.weights, weights, rtol=0, atol=1e-9)
+
+
+def test_all_of_operas_columns_are_compared():
+    assert len(OPERA_COLUMNS) == 28
+
+
+@pytest.mark.parametrize(("suffix", "column"), OPERA_COLUMNS)
+def test_matches_opera(suffix, column):
+    data = read_opera(f"input{suffix}.csv")
+    learner, loss = column.split("_")
+    forecasts = {name: data[name] for name in data.dtype.names[1:]}
+    tau = dict(LOSSES)[loss]
+    result = fo.aggregate(forecasts, data["y"], LEARNERS[learner](fo, 5), loss=loss, tau=tau)
+    expected = read_opera(f"expected{suffix}.csv")[column]
+    assert_allclose(result.prediction, expected, rtol=0, atol=1e-9)
+
+
+@every_learner
+@pytest.mark.parametrize(("loss", "tau"), LOSSES)
+def test_matches_a_plain_loop_over_the_reference(make, loss, tau):
+    assert_matches_plain_loop(make, confidences((60, 4)), loss=loss, tau=tau)
+
+
+@every_learner
+@pytest.mark.parametrize(("block", "delay"), [(7, 0), (1, 3), (5, 8), (100, 0), (1, 10**15)])
+def test_late_outcomes_match_a_plain_loop(make, block, delay):
+    assert_matches_plain_loop(make, confidences((60, 4)), block=block, delay=delay)
+
+
+@pytest.mark.parametrize("name", ["MLPoly", "AdaHedge", "Ader"])
+def test_a_python_learner_aggregates_like_the_compiled_one(name):
+    forecasts, y = history(gaps=True)
+    compiled, python = (
+        fo.aggregate(forecasts, y, LEARNERS[name](lib, 4), block=3, delay=2)
+        for lib in (fo, fo.reference)
+    )
+    assert_allclose(python.weights, compiled.weights, rtol=0, atol=1e-9)
+
+
+@every_learner
+@pytest.mark.parametrize(("loss", "tau"), LOSSES)
+def test_an_exactly_right_expert_keeps_the_weights_finite(make, loss, tau):
+    forecasts, y = history(400)
+    forecasts[:, 2] = y
+    weights = fo.aggregate(forecasts, y, make(fo, 4), loss=loss, tau=tau).weights
+    assert weights.min() >= 0
+    assert_allclose(weights.sum(axis=1), 1, rtol=1e-12)
+
+
+@every_learner
+@pytest.mark.parametrize(("loss", "tau"), LOSSES)
+def test_equal_experts_keep_their_starting_weights(make, loss, tau):
+    forecasts, y = history()
+    result = fo.aggregate(forecasts[:, [0] * 7], y, make(fo, 7), loss=loss, tau=tau)
+    assert_allclose(result.weights, 1 / 7, rtol=1e-12)
+    assert_array_equal(result.prediction, forecasts[:, 0])
+
+
+@every_learner
+def test_a_missing_forecast_is_a_sleeping_expert(make):
+    forecasts, y = history()
+    awake = np.ones_like(forecasts)
+    awake[9, 1] = 0
+    asleep = fo.aggregate(forecasts, y, make(fo, 4), awake=awake)
+    forecasts[9, 1] = np.nan
+    missing = fo.aggregate(forecasts, y, make(fo, 4))
+    assert missing.weights[9, 1] == 0
+    assert np.isfinite(missing.prediction).all()
+    assert_allclose(missing.weights, asleep.weights, rtol=0, atol=1e-12)
+
+
+@every_learner
+@pytest.mark.parametrize("lacking", ["outcome", "experts"])
+def test_a_round_without_an_outcome_or_experts_teaches_nothing(make, lacking):
+    forecasts, y = history()
+    without = fo.aggregate(np.delete(forecasts, 9, 0), np.delete(y, 9), make(fo, 4))
+    (y if lacking == "outcome" else forecasts)[9] = np.nan
+    result = fo.aggregate(forecasts, y, make(fo, 4))
+    assert_array_equal(np.delete(result.prediction, 9), without.prediction)
+    assert np.isfinite(without.prediction).all()
+    assert np.isnan(result.prediction[9]) == (lacking == "experts")
+    assert_array_equal(result.weights[9], without.weights[9] * (lacking == "outcome"))
+
+
+@pytest.mark.parametrize("delay", [0, 2])
+@pytest.mark.parametrize("name", ["Hedge", "AdaHedge"])
+def test_awake_experts_whose_weights_underflowed_share_by_their_losses(name, delay):
+    learner = LEARNERS[name](fo, 3)
+    fo.run(learner, np.tile([0.0, 1.0, 1.0 + 2**-12], (4096, 1)))
+    assert learner.predict().tolist() == [1, 0, 0]
+    temperature = 2.0 if name == "Hedge" else learner.state["temperature"]
+    odds = np.exp(-1 / temperature)  # the last expert has lost 1 more
+    result = fo.aggregate([[np.nan, 5, 7]] * 4, [np.nan] * 4, learner, delay=delay)
+    assert_allclose(result.weights, [[0, 1 / (1 + odds), odds / (1 + odds)]] * 4, rtol=1e-9)
+
+
+@every_learner
+@pytest.mark.parametrize(("block", "delay"), [(1, 0), (7, 0), (1, 3), (5, 8)])
+def test_no_forecast_depends_on_its_own_or_a_later_outcome(make, block, delay):
+    forecasts, y = history(gaps=True)
+    before = fo.aggregate(forecasts, y, make(fo, 4), block=block, delay=delay)
+    for t in (0, 13, 14, 35):
+        changed = np.where(np.arange(60) < t, y, 20 - np.nan_to_num(y))
+        after = fo.aggregate(forecasts, changed, make(fo, 4), block=block, delay=delay)
+        assert_array_equal(after.prediction[: t + 1], before.prediction[: t + 1])
+        assert not np.array_equal(after.weights, before.weights)
+
+
+@every_learner
+def test_one_expert_and_no_rounds(make):
+    forecasts, y = history(n=1)
+    assert_array_equal(fo.aggregate(forecasts, y, make(fo, 1)).prediction, forecasts[:, 0])
+    assert fo.aggregate(np.empty((0, 3)), [], make(fo, 3)).weights.shape == (0, 3)
