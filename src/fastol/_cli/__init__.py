@@ -5,9 +5,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from . import demo, simulate
+from . import aggregate, demo, simulate
 
-_COMMANDS = (demo, simulate)
+_COMMANDS = (demo, simulate, aggregate)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,0 +1,335 @@
+"""`fastol aggregate` on files as people and spreadsheets save them."""
+
+import csv
+import os
+import re
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from aggregation_cases import OPERA, history, read_opera
+from numpy.testing import assert_allclose, assert_array_equal
+
+import fastol as fo
+from fastol._cli import main
+
+pytestmark = pytest.mark.any_isa
+FORECASTS, Y = (np.round(100 * part, 2) for part in history(12, 2))
+FORECASTS[4, 0] = Y[-1] = np.nan
+ROWS = [["date", "load", "Météo", "b"]] + [
+    [f"2024-01-{day + 1:02}", *(str(value).replace("nan", "") for value in values)]
+    for day, values in enumerate(np.column_stack([Y, FORECASTS]))
+]
+
+
+def text(rows=ROWS, sep=","):
+    return "".join(sep.join(row) + "\n" for row in rows)
+
+
+def edited(row, column, cell):
+    rows = [list(cells) for cells in ROWS]
+    rows[row][column] = cell
+    return text(rows)
+
+
+def written(spell, sep=";"):
+    """The file with each number as `spell` writes it."""
+    body = [[row[0], *(cell and spell(float(cell)) for cell in row[1:])] for row in ROWS[1:]]
+    return text([ROWS[0], *body], sep)
+
+
+def dated(spell, name="date"):
+    return text(
+        [[name, *ROWS[0][1:]]] + [[spell(t), *row[1:]] for t, row in enumerate(ROWS[1:], 1)]
+    )
+
+
+def beside(name, cells):
+    return text([[*row, cell] for row, cell in zip(ROWS, [name, *cells], strict=True)])
+
+
+CLEAN = text()
+DECIMAL_COMMAS = written(lambda x: str(x).replace(".", ","))
+THOUSANDS_COMMAS = written(lambda x: f'"{x:,}"', ",")
+THOUSANDS_POINTS = written(lambda x: f"{x:,}".translate(str.maketrans(",.", ".,")))
+THOUSANDS_SPACES = written(lambda x: f"{x:,}".translate(str.maketrans(",.", "\xa0,")))
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def command(content, *flags, name="in.csv", target="load"):
+        if content is not None:
+            Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        status = main(["aggregate", name, "--target", target, "--out", "out.csv", *flags])
+        out, err = capsys.readouterr()
+        if status:
+            assert (out, err.count("\n")) == ("", 1)
+            assert set(os.listdir()) <= {name}
+            return SimpleNamespace(status=status, err=err)
+        with open("out.csv", encoding="utf-8-sig", newline="") as file:
+            columns = {name: cells for name, *cells in zip(*csv.reader(file), strict=True)}
+        return SimpleNamespace(status=status, out=out, err=err, columns=columns)
+
+    return command
+
+
+def numbers(cells):
+    return [float(cell or "nan") for cell in cells]
+
+
+def assert_clean_result(result, **options):
+    expected = fo.aggregate(FORECASTS, Y, **options)
+    assert result.status == 0, result.err
+    assert_array_equal(numbers(result.columns["prediction"]), expected.prediction)
+    assert_array_equal(numbers(result.columns["weight_Météo"]), expected.weights[:, 0])
+
+
+def test_the_clean_file(run):
+    result = run(CLEAN)
+    assert_clean_result(result)
+    assert list(result.columns) == ["date", "load", "prediction", "weight_Météo", "weight_b"]
+    assert result.columns["date"] == [row[0] for row in ROWS[1:]]
+    assert_array_equal(numbers(result.columns["load"]), Y)
+    assert "Experts: 'Météo', 'b'\nNot experts: 'date'\n" in result.out
+    assert (
+        str(fo.aggregate({"Météo": FORECASTS[:, 0], "b": FORECASTS[:, 1]}, Y).summary())
+        in result.out
+    )
+    assert Path("out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+
+
+SAME = {
+    "semicolons": text(sep=";"),
+    "tabs": text(sep="\t"),
+    "spaces after commas": text(sep=", "),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "mark before a quote": "\ufeff" + text([[f'"{cell}"' for cell in row] for row in ROWS], ";"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 5),
+    "title rows": '"Load" report, 2024\n\n' + CLEAN,
+    "title that is the target's name": "Load,,,\nTarget,load\n" + CLEAN,
+    "title over semicolons": "Report, draft\n" + text(sep=";"),
+    "separator line": "sep=;\n" + text(sep=";"),
+    "empty rows": CLEAN.replace("\n2024-01-05", "\n\n,,,\n  \n2024-01-05") + ",,,\n\n",
+    "target in capitals": edited(0, 1, " LOAD\xa0"),
+    "decomposed accents": edited(0, 2, "Me\u0301te\u0301o"),
+    "NA": edited(5, 2, "NA"),
+    "NaN": edited(5, 2, " NaN "),
+    "exponents": written(lambda x: f"{x:.6E}"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators in the header": CLEAN.replace("\n", ",,\n", 1),
+    "trailing separators under the header": text(ROWS[:1]) + text(ROWS[1:]).replace("\n", ",\n"),
+    "index column": dated(str, name=""),
+    "index column saved twice": dated(str, name="Unnamed: 0"),
+    "day first": dated(lambda day: f"{day:02}/01/2024"),
+    "dotted dates": dated(lambda day: f"{day:02}.01.2024"),
+    "month names": dated(lambda day: f'"Jan {day}, 2024"'),
+    "serial dates": dated(lambda day: str(45291 + day)),
+    "compact dates": dated(lambda day: f"202401{day:02}", name="Delivery date"),
+    "dates with underscores": dated(lambda day: f"2024_{day:02}", name="period"),
+    "empty column": beside("spare", [""] * 12),
+    "text over two lines": beside("note", ['"one, ""two""\nthree"'] * 12),
+}
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+def test_other_forms_give_the_clean_result(run, content):
+    result = run(content)
+    assert_clean_result(result)
+    assert result.err == ""
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        (DECIMAL_COMMAS, ["--decimal", ","]),
+        ("Bericht\n" + DECIMAL_COMMAS, ["--decimal", ","]),
+        (THOUSANDS_COMMAS, ["--thousands", ","]),
+        (THOUSANDS_POINTS, ["--decimal", ",", "--thousands", "."]),
+        (THOUSANDS_SPACES, ["--decimal", ",", "--thousands", "space"]),
+        (("€\n" + CLEAN).encode("cp1252"), ["--encoding", "cp1252"]),
+        (text(sep="\t").encode("utf-16"), ["--encoding", "utf-16"]),
+        (CLEAN.encode("utf-16-le"), ["--encoding", "utf-16-le"]),
+        (text(sep=":"), ["--sep", ":"]),
+    ],
+    ids=lambda value: " ".join(value) if isinstance(value, list) else "",
+)
+def test_some_forms_ask_for_a_flag_and_then_give_the_clean_result(run, content, flags):
+    assert flags[0] in run(content).err
+    assert_clean_result(run(content, *flags))
+
+
+@pytest.mark.parametrize("name", ["my data [1] (é).csv", "a*?'.tsv", "x=1.txt", "b [2].PARQUET"])
+def test_file_names_are_taken_literally(run, name):
+    if name.endswith("PARQUET"):
+        frame = pd.DataFrame({"load": Y, "Météo": FORECASTS[:, 0], "b": FORECASTS[:, 1]})
+        frame.set_index(np.arange(12) ** 2).to_parquet(name)
+        frame.fillna(0).to_parquet("b 2.PARQUET")
+    assert_clean_result(run(None if name.endswith("PARQUET") else CLEAN, name=name))
+
+
+def test_parquet_types(run):
+    frame = pd.DataFrame(
+        {"load": Y, "single": FORECASTS[:, 0].astype("f4"), 'a "b"': range(990, 1002)}
+    )
+    days = pd.date_range("2024-01-01", periods=12, tz="UTC")
+    frame.assign(when=days, holiday=True).to_parquet("in.parquet")
+    result = run(None, "--decimal", ",", name="in.parquet")
+    expected = fo.aggregate(frame.drop(columns="load"), Y)
+    assert_array_equal(numbers(result.columns["prediction"]), expected.prediction)
+    assert result.columns["when"][0] == "2024-01-01 00:00:00+00"
+    assert result.columns["holiday"] == ["true"] * 12
+
+
+REFUSED = {
+    "stray word": (edited(6, 3, "oops"), "column 'b', row 7: 'oops' is not a number"),
+    "stray word under a title": ("T\n\n" + edited(1, 1, "n/a"), "column 'load', row 4: 'n/a'"),
+    "spreadsheet error": (edited(12, 2, "#DIV/0!"), "column 'Météo', row 13: '#DIV/0!'"),
+    "underscore": (edited(2, 3, "1_000"), "row 3: '1_000'"),
+    "infinity": (edited(3, 3, "inf"), "column 'b', row 4: inf is infinite"),
+    "percent signs": (beside("c", ["12%"] * 12), "'12%' is not a number; save the column as"),
+    "currency": (beside("c", ['"$1,200.50"'] * 12), "column 'c', row 2"),
+    "one column of decimal commas": (beside("c", ['"9,5"'] * 12), "column 'c'.*--decimal"),
+    "unquoted thousands": (edited(3, 3, "1,234.5"), "row 4 has 5 cells but the header names 4"),
+    "slipped cell": (edited(3, 3, "1,234.5").replace("\n", ",\n"), "column 5 holds numbers"),
+    "unclosed quote": (edited(3, 0, '"2024'), "row 4 has a quotation mark"),
+    "row of units": (text([ROWS[0], ["", "MW", "MW", "MW"], *ROWS[1:]]), "row 2: 'MW'"),
+    "labelled total": (CLEAN + "Total,1,2,3\n", "row 14 is a total"),
+    "unlabelled total": (
+        CLEAN + text([["", *map(str, np.nansum([Y, *FORECASTS.T], axis=1))]]),
+        "row 14 is a total",
+    ),
+    "repeated name": (edited(0, 2, "b"), "more than one column is named 'b'"),
+    "unnamed column": (edited(0, 2, ""), "column 3 holds numbers but has no name"),
+    "missing target": (
+        "Title\n" + DECIMAL_COMMAS.replace("load", "y"),
+        "no column is named 'load'; the columns are 'date', 'y', 'Météo', 'b'",
+    ),
+    "two targets": (CLEAN.replace("load,Météo", "Load,LOAD"), "more than one column"),
+    "no forecasts": (text([row[:2] for row in ROWS]), r"none of the columns \['date'\]"),
+    "no rows": (text(ROWS[:1]), "no rows"),
+    "empty file": ("", "is empty"),
+    "no file": (None, "No such file.*in.csv"),
+}
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
+def test_faulty_files_are_refused_with_their_cause(run, content, message):
+    result = run(content)
+    assert result.status == 1
+    assert re.search(message, result.err)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--out", "in.csv"], "would overwrite the input"),
+        (["--out", "x.png", "--plot", "./x.png"], "would overwrite --out"),
+        (["--out", "nowhere/out.csv"], "no folder nowhere"),
+        (["--out", "."], "is a folder"),
+        (["--out", "out.xlsx"], "CSV or TSV"),
+        (["--plot", "figure.nope"], "gives the format"),
+        (["--plot", "figure"], "gives the format"),
+        (["--experts", "c"], "no column is named 'c'"),
+        (["--experts", "load"], "cannot also be an expert"),
+        (["--experts", "date"], "column 'date', row 2"),
+        (["--learner", "Hedge"], "Hedge:eta=VALUE"),
+        (["--loss", "pinball"], "needs tau"),
+        (["--block", "0"], "block"),
+        (["--encoding", "nope"], "--encoding 'nope'"),
+        (["--thousands", "."], "both '.'"),
+        (["--decimal", ","], "is not a number"),
+    ],
+)
+def test_bad_flags_are_refused_and_write_nothing(run, flags, message):
+    assert message in run(CLEAN, *flags).err
+    assert Path("in.csv").read_bytes() == CLEAN.encode()
+
+
+def test_a_thousands_mark_must_part_groups_of_three(run):
+    assert "'9,5' is not a number" in run(edited(1, 3, '"9,5"'), "--thousands", ",").err
+
+
+def test_the_percentage_loss_names_the_files_row(run):
+    assert "'load', row 4: 0 is not positive" in run(edited(3, 1, "0"), "--loss", "percentage").err
+
+
+@pytest.mark.parametrize(("name", "message"), [("a.xlsx", "as CSV"), ("a.parquet", "as Parquet")])
+def test_other_formats_are_named(run, name, message):
+    assert message in run(b"PK\x03\x04", name=name).err
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "extra"), [("duckdb", "a.parquet", "cli"), ("matplotlib", "a.csv", "plot")]
+)
+def test_a_missing_extra_is_named(run, monkeypatch, module, name, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    assert f"fastol[{extra}]" in run(CLEAN, "--plot", "a.png", name=name).err
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        (written(lambda x: f"{round(x):,}".replace(",", ".")), "if the point marks thousands"),
+        (text([ROWS[0], *ROWS[:0:-1]]), "put the oldest row first"),
+        (dated(lambda day: str(45291 + day), name="Datum"), "'Datum' never comes near 'load'"),
+        (beside("c", ["down"] * 10 + ["990", "991"]), "'c' holds some numbers.*'down' in row 2"),
+        (text([*ROWS[:3], ROWS[3][:3], *ROWS[4:]]), "row 4 is short"),
+    ],
+    ids=["thousands points", "newest first", "serial dates", "mostly text", "short row"],
+)
+def test_doubtful_readings_are_reported(run, content, warning):
+    result = run(content)
+    assert result.status == 0
+    assert re.search(f"warning: .*{warning}", result.err)
+
+
+@pytest.mark.parametrize(
+    "flags", [["--experts", "météo", "B"], ["--experts", "Météo,b"], ["--exclude", "code"]]
+)
+def test_columns_that_are_not_chosen_are_carried_as_they_are(run, flags):
+    result = run(beside("code", ["007", "-1"] * 6), *flags)
+    assert_clean_result(result)
+    assert result.columns["code"] == ["007", "-1"] * 6
+
+
+def test_flags_choose_the_learner_and_the_loss(run):
+    flags = "--learner fixedshare:eta=0.01,share=0.1 --loss pinball --tau 0.8 --block 3 --delay 1"
+    options = {"loss": "pinball", "tau": 0.8, "block": 3, "delay": 1}
+    assert_clean_result(run(CLEAN, *flags.split()), learner=fo.FixedShare(2, 0.01, 0.1), **options)
+
+
+def test_the_command_matches_opera(run):
+    result = run((OPERA / "input-missing.csv").read_bytes(), target="y")
+    expected = read_opera("expected-missing.csv")["MLPoly_squared"]
+    assert_allclose(numbers(result.columns["prediction"]), expected, rtol=0, atol=1e-9)
+
+
+def test_a_long_file_keeps_its_rows_together_and_is_checked_to_the_end(run):
+    forecasts, y = history(15_000, 2)
+    rows = [[f"r{t}", *map(repr, row)] for t, row in enumerate(np.c_[y, forecasts].tolist())]
+    content = text([ROWS[0], *rows])
+    assert "row 15002: 'x'" in run(content + "last,1,2,x\n").err
+    columns = run(content).columns
+    assert columns["date"] == [row[0] for row in rows]
+    assert_array_equal(numbers(columns["prediction"]), fo.aggregate(forecasts, y).prediction)
+
+
+def test_text_stays_text_in_a_spreadsheet_and_in_the_plot(run):
+    content = beside("=name", ["=1+1", "@SUM(A1)", "+a", "-b", "\t=c", "plain"] * 2)
+    result = run(content.replace("Météo,b", r"Météo,$\oops$"), "--plot", "figure.svg")
+    assert result.columns["'=name"][:6] == ["'=1+1", "'@SUM(A1)", "'+a", "'-b", "'\t=c", "plain"]
+    assert r"$\oops$" in Path("figure.svg").read_text(encoding="utf-8")
+    assert sorted(os.listdir()) == ["figure.svg", "in.csv", "out.csv"]
+
+
+def test_a_carried_column_gives_way_to_a_new_one_of_its_name(run):
+    result = run(beside("prediction", ["rain"] * 12))
+    assert_clean_result(result)
+    assert result.columns["input_prediction"] == ["rain"] * 12
