@@ -79,9 +79,9 @@ def main():
     report = Report(f"Aggregating {EXPERTS} experts with MLPoly; growth is for 10 times the rows")
     against_run(report)
     growth(report, "aggregate", lambda rows: partial(fo.aggregate, *history(rows)), 3 * 10**6, 5)
-    growth(report, "summary", lambda rows: fo.aggregate(*history(rows)).summary, 3 * 10**6, 2)
+    growth(report, "summary", lambda rows: fo.aggregate(*history(rows)).summary, 10**6, 3)
     with tempfile.TemporaryDirectory() as folder:
-        growth(report, "command", partial(command_on_file, folder), 10**5, 3)
+        growth(report, "command", partial(command_on_file, folder), 50_000, 5)
     return report.finish()
 
 

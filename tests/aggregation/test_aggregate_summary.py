@@ -143,3 +143,9 @@ def test_the_figure_of_65_experts_names_the_best_few(drawn):
     boxes = [label.get_window_extent() for label in figure.axes[0].get_yticklabels()]
     assert len(boxes) > 8
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+def test_confidences_weigh_the_plain_average_and_sleepers_are_not_scored():
+    table = scores(fo.aggregate({"a": [1, 1], "b": [4, 9]}, [0, 0], awake=[[1, 0.5], [1, 0]]))
+    assert table["plain average"][0] == pytest.approx((2**2 + 1**2) / 2)
+    assert table["b"] == [16, 4, None, 1]

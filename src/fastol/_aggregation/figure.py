@@ -34,9 +34,9 @@ def draw(
 
 def _cumulative_losses(rounds: Rounds, prediction: Floats, loss: Loss) -> Floats:
     """A column for each expert, then the aggregate's, whose loss a sleeping expert is charged."""
-    own, outcomes = prediction[:, None], rounds.outcomes[:, None]
-    forecasts = np.hstack([np.where(rounds.confidence() > 0, rounds.forecasts, own), own])
-    return np.nancumsum(loss.of(forecasts - outcomes, outcomes), axis=0, dtype=np.float64)
+    errors, own = rounds.errors(), (prediction - rounds.outcomes)[:, None]
+    errors = np.hstack([np.where(np.isnan(errors), own, errors), own])
+    return np.nancumsum(loss.of(errors, rounds.outcomes[:, None]), axis=0, dtype=np.float64)
 
 
 def _draw_losses(ax: Axes, totals: Floats, names: Sequence[str]) -> None:

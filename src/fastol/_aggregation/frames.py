@@ -119,7 +119,7 @@ def _from_columns(columns: Iterable[tuple[Any, Any]], what: str) -> Labelled:
     shapes = {column.values.shape for column in read.values()}
     if len(shapes) > 1:
         raise ValueError(f"{what} has columns of different lengths: {sorted(shapes)}")
-    values = np.stack([column.values for column in read.values()], axis=-1)
+    values = np.stack([column.values for column in read.values()]).T
     return Labelled(values, names, index)
 
 

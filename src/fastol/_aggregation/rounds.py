@@ -1,6 +1,7 @@
 """Checked rounds of forecasts, outcomes and confidences, and a learner's pass over them."""
 
 import copy
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from .._learners import MLPoly
 from . import frames
 from .scoring import Loss
 
-_BLOCK_ENTRIES = 2**15  # checked at a time, so that temporary arrays stay in the cache
+_BLOCK_ENTRIES = 2**15  # copied and checked at a time, so that they stay in the cache
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,12 @@ class Rounds:
     names: list[str] | None
     is_single: bool  # whether the user gave one round, and not a table of them
 
-    def confidence(self) -> Floats:
-        """How far each expert is awake in each round: 0 where its forecast is missing."""
-        return np.where(np.isnan(self.forecasts), 0.0, 1.0 if self.awake is None else self.awake)
+    def errors(self) -> Floats:
+        """The forecasts less the outcome: NaN where either is missing or the expert sleeps."""
+        errors = self.forecasts - self.outcomes[:, None]
+        if self.awake is not None:
+            errors[self.awake == 0] = np.nan
+        return errors
 
     def play(
         self,
@@ -125,11 +129,11 @@ def numbered_names(n: int) -> list[str]:
 
 def _copy_within_limit(values: Floats, what: str, names: list[str] | None = None) -> Floats:
     copied = np.empty(values.shape)
-    source, flat = values.reshape(-1), copied.reshape(-1)
-    for start in range(0, flat.size, _BLOCK_ENTRIES):
-        block = flat[start : start + _BLOCK_ENTRIES]
-        block[:] = source[start : start + _BLOCK_ENTRIES]
-        if np.fmax.reduce(block) > LARGEST or np.fmin.reduce(block) < -LARGEST:
+    step = 1 + _BLOCK_ENTRIES // math.prod(values.shape[1:])
+    for start in range(0, len(values), step):
+        block = copied[start : start + step]
+        block[:] = values[start : start + step]
+        if np.fmax.reduce(block, None) > LARGEST or np.fmin.reduce(block, None) < -LARGEST:
             bad = np.abs(values) > LARGEST
             raise _checks.bad_entry(f"{what}: {_first_place(bad, names)}", values[bad][0])
     return copied

@@ -22,8 +22,7 @@ class Summary(Table):
 def summarise(
     rounds: Rounds, names: Sequence[str], prediction: Floats, loss: Loss, switches: int
 ) -> Summary:
-    outcomes, confidence = rounds.outcomes, rounds.confidence()
-    errors = np.where(confidence > 0, rounds.forecasts - outcomes[:, None], np.nan)
+    outcomes, errors = rounds.outcomes, rounds.errors()
     has_mape = not (outcomes <= 0).any()
 
     def row(name: str, errors: Floats, outcomes: Floats) -> tuple[Cell, ...]:
@@ -35,11 +34,8 @@ def summarise(
         mape = 100 * float(np.abs(errors / outcomes).mean()) if has_mape else None
         return name, mean_loss, float(np.sqrt(np.square(errors).mean())), mape, len(errors)
 
-    with np.errstate(invalid="ignore"):  # 0/0 where no expert is awake
-        average = np.nansum(confidence * errors, axis=1) / confidence.sum(axis=1)
-    average[np.isnan(outcomes)] = np.nan
     rows = [row("aggregate", prediction - outcomes, outcomes)]
-    rows.append(row("plain average", average, outcomes))
+    rows.append(row("plain average", _average(errors, rounds.awake), outcomes))
     rows += [row(f"  {name}", errors[:, j], outcomes) for j, name in enumerate(names)]
 
     complete = ~np.isnan(errors).any(axis=1)
@@ -50,6 +46,14 @@ def summarise(
     ]
     header = ("forecast", str(loss), "RMSE", "MAPE %", "rounds")
     return Summary(header, rows, best_mix=dict(zip(names, mix.tolist(), strict=True)))
+
+
+def _average(errors: Floats, awake: Floats | None) -> Floats:
+    """The error of weights that are equal but for the confidences."""
+    known = ~np.isnan(errors)
+    total = np.sum(errors if awake is None else awake * errors, axis=1, where=known)
+    weight = np.sum(known if awake is None else awake, axis=1, where=known)
+    return np.asarray(total / np.where(weight > 0, weight, np.nan))
 
 
 def _hindsight(

@@ -75,7 +75,7 @@ def _run(args: argparse.Namespace) -> None:
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal lacks
-    print(f"Target: {file.target.name!r}, {len(file.rows):,} rows")
+    print(f"Target: {file.target.name!r}, rows {file.rows[0]} to {file.rows[-1]}")
     print("Experts:", ", ".join(repr(column.name) for column in file.experts))
     if others := [repr(column.name) for column in file.carried if column is not file.target]:
         print("Not experts:", ", ".join(others))
