@@ -1,0 +1,90 @@
+# Every target makes .venv and builds fastol as needed. docs/contributing.md describes them.
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo test lint develop bench sanitize long leaks dist-check portability clean
+.NOTPARALLEL:
+
+# $(call install,python,build folder,extras,CMake options): an editable, incremental build.
+install = SKBUILD_BUILD_DIR=build/$2 SKBUILD_CMAKE_DEFINE='$4' \
+	$1 -m pip install --quiet --no-build-isolation --editable '.$3'
+
+available-isas = $1 -c 'import fastol; print(*fastol.build_info()["available"][::-1])'
+
+# $(call test-each-isa,python,marker expression): the tests under the widest instruction set,
+# then those that depend on the kernels under each narrower one.
+test-each-isa = set -e; markers='$2'; \
+	isas=$$($(call available-isas,$1)); \
+	for isa in $$isas; do \
+		echo "FASTOL_ISA=$$isa"; \
+		FASTOL_ISA=$$isa $1 -m pytest -m "$$markers" $(ARGS); \
+		markers='$(if $2,$2 and )not any_isa'; \
+	done
+
+demo: .venv/build-requirements.txt
+	$(call install,$(BIN)/python,release)
+	$(BIN)/fastol demo
+
+test: lint
+	@$(call test-each-isa,$(BIN)/python)
+
+lint: develop
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+develop: .venv/build-requirements.txt
+	$(call install,$(BIN)/python,strict,[dev],FASTOL_WERROR=ON)
+
+# Every script runs, and the target fails at the end if any of them missed a target.
+bench: develop
+	$(call install,$(BIN)/python,strict,[bench],FASTOL_WERROR=ON)
+	$(BIN)/pytest bench --benchmark-columns=min,median --benchmark-name=short
+	@status=0; \
+	for script in headline sizes scaling options streaming simulation aggregation; do \
+		$(BIN)/python bench/$$script.py || status=1; \
+	done; \
+	case "$$($(call available-isas,$(BIN)/python))" in \
+		avx512*) FASTOL_ISA=avx2 $(BIN)/python bench/headline.py || status=1;; \
+	esac; \
+	exit $$status
+
+# Python itself is not instrumented, so the runtime is preloaded, and with it the C++ library whose
+# exceptions it intercepts. Python frees little at exit: `make leaks` looks for leaks instead.
+sanitize: develop build/sanitize/bin/python
+	CC=gcc $(call install,build/sanitize/bin/python,sanitize/cmake,,FASTOL_SANITIZE=ON)
+	@export LD_PRELOAD="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" PYTHONMALLOC=malloc \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+		UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 PYTEST_ADDOPTS=--capture=sys; \
+	$(call test-each-isa,build/sanitize/bin/python,not no_sanitizer)
+
+portability: develop build/clang/bin/python
+	CC=clang $(call install,build/clang/bin/python,clang/cmake,,FASTOL_WERROR=ON)
+	@$(call test-each-isa,build/clang/bin/python,not any_isa)
+	$(BIN)/pytest checks/test_emulated.py
+
+dist-check: develop
+	$(BIN)/pytest checks/test_distribution.py
+
+leaks: develop
+	$(BIN)/pytest checks/test_leaks.py
+
+long: develop
+	$(BIN)/pytest checks/test_long_run.py
+
+clean:
+	rm -rf .venv build
+
+.venv/build-requirements.txt: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -c 'import tomllib; project = tomllib.load(open("$<", "rb")); \
+		print(*project["build-system"]["requires"], "cmake", "ninja", sep="\n")' > $@.new
+	$(BIN)/python -m pip install --quiet --requirement $@.new
+	mv $@.new $@
+
+# An environment for another build of fastol, which borrows every other package from .venv.
+site-packages = $1 -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
+build/%/bin/python: | .venv/build-requirements.txt
+	$(BIN)/python -m venv --without-pip build/$*
+	$(call site-packages,$(BIN)/python) > "$$($(call site-packages,$@))/borrowed.pth"

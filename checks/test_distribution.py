@@ -1,0 +1,149 @@
+"""Install fastol as users do, each time into an empty environment outside the checkout."""
+
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+RUN = "fo.run(fo.AdaHedge(2), [[0, 1], [1, 0]], every=1)"
+
+
+def output_of(*command, cwd):
+    """Run a command that must succeed, and return what it printed."""
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+class Environment:
+    """A fresh virtual environment, with the given requirements installed."""
+
+    def __init__(self, folder, *requirements):
+        self.folder = folder
+        output_of(sys.executable, "-m", "venv", "venv", cwd=folder)
+        self.output_of("pip", "install", *requirements)
+
+    def program(self, name):
+        return self.folder / "venv" / "bin" / name
+
+    def output_of(self, name, *arguments):
+        return output_of(self.program(name), *arguments, cwd=self.folder)
+
+    def error_of(self, name, *arguments):
+        command = [self.program(name), *arguments]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        assert done.returncode != 0
+        return done.stderr
+
+    def check_demo(self):
+        report = self.output_of("fastol", "demo")
+        assert all(word in report for word in ("Seattle", "AdaHedge", "1,000,000 rounds"))
+        return report
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """A git repository of the working tree, so that uncommitted changes are checked too."""
+    folder = tmp_path_factory.mktemp("repository")
+    names = output_of("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=ROOT).split("\0")
+    for name in names:
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    identity = "-c", "user.name=dist-check", "-c", "user.email=", "-c", "commit.gpgsign=false"
+    for step in ["init"], ["add", "--all"], [*identity, "commit", "--message=Snapshot"]:
+        output_of("git", *step, cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def dist(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    output_of(sys.executable, "-m", "build", "--outdir", folder, cwd=repository)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(dist):
+    return next(dist.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def sdist(dist):
+    return next(dist.glob("*.tar.gz"))
+
+
+@pytest.fixture(scope="module")
+def bare(wheel, tmp_path_factory):
+    """The wheel with NumPy 2 and no extra."""
+    return Environment(tmp_path_factory.mktemp("bare"), wheel, "numpy>=2")
+
+
+def test_the_wheel_has_types_and_credit_but_no_sources(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+    assert {"fastol/py.typed", "fastol/_core.pyi", "fastol/_data/README.md"} <= set(names)
+    assert [name for name in names if name.endswith((".c", ".h", ".a", ".pyx"))] == []
+
+
+def test_the_sdist_has_no_build_products(sdist):
+    with tarfile.open(sdist) as archive:
+        assert [name for name in archive.getnames() if name.endswith((".so", ".o", ".pyc"))] == []
+
+
+def test_wheel_with_numpy_2(bare):
+    bare.check_demo()
+
+
+def test_the_same_wheel_with_numpy_1_26(wheel, tmp_path):
+    environment = Environment(tmp_path, wheel, "numpy==1.26.*", "pytest")
+    environment.check_demo()
+    shutil.copytree(ROOT / "tests", tmp_path / "tests")
+    assert " passed" in environment.output_of("pytest", "--quiet", "tests/test_demo.py")
+
+
+def test_sdist(sdist, tmp_path):
+    Environment(tmp_path, sdist).check_demo()
+
+
+def test_git_url(repository, tmp_path):
+    Environment(tmp_path, f"fastol @ git+{repository.as_uri()}").check_demo()
+
+
+def test_importing_loads_no_other_dependency_than_numpy(bare):
+    loaded = bare.output_of("python", "-c", "import sys, fastol; print(*sys.modules)").split()
+    assert {"numpy", "tqdm", "narwhals"}.intersection(loaded) == {"numpy"}
+
+
+@pytest.mark.parametrize(
+    ("extra", "call"),
+    [
+        ("plot", f"{RUN}.plot()"),
+        ("plot", "fo.aggregate([[1, 2], [2, 3]], [1, 2]).plot()"),
+        ("plot", "fo.compare({'a': fo.AdaHedge(2)}, fo.scenarios.LeaderTrap(9), 1).plot()"),
+        ("oracles", "fo.hindsight.best_path([[1, 0], [0, 1], [-1, 0]], fo.Ball(2), 0.5)"),
+    ],
+)
+def test_a_function_names_its_missing_extra(bare, extra, call):
+    last_line = bare.error_of("python", "-c", f"import fastol as fo; {call}").splitlines()[-1]
+    assert last_line.startswith("ImportError")
+    assert f'pip install ".[{extra}]"' in last_line
+
+
+@pytest.mark.parametrize(
+    ("extra", "arguments"),
+    [
+        ("cli", "aggregate forecasts.parquet --target y"),
+        ("plot", "aggregate forecasts.csv --target y --plot weights.png"),
+    ],
+)
+def test_a_command_names_its_missing_extra(bare, extra, arguments):
+    (bare.folder / "forecasts.parquet").touch()
+    (bare.folder / "forecasts.csv").write_text("a,b,y\n1,2,1\n2,3,2\n")
+    [message] = bare.error_of("fastol", *arguments.split()).splitlines()
+    assert f'pip install ".[{extra}]"' in message
