@@ -29,7 +29,7 @@ class OGD(Learner):
         self._x = domain.center if x0 is None else _checks.vector(x0, "x0", domain.dim).copy()
         if x0 is not None and not domain.contains(self._x):
             raise ValueError("x0 must lie in the domain")
-        self._S = 0.0
+        self._S, self._limit = 0.0, limit_for_step(self._eta or 0.0)
 
     def _play(self) -> Floats:
         return self._x
@@ -67,7 +67,7 @@ class OMD(Learner):
             self._rule = FlooredHedge(domain, eta, floor)
         else:
             self._rule = Hedge(domain.dim, eta)
-        self.norm = self._rule.norm
+        self.norm, self._limit = self._rule.norm, self._rule._limit
 
     def _play(self) -> Floats:
         return self._rule._play()
@@ -160,6 +160,11 @@ def is_entropic(mirror: str, domain: Domain) -> bool:
     if entropic and not isinstance(domain, Simplex):
         raise ValueError(f"the entropy mirror needs a Simplex, not a {type(domain).__name__}")
     return entropic
+
+
+def limit_for_step(eta: float) -> float:
+    """The largest gradient entry for which x − ηg, too, is safe to square."""
+    return _checks.LARGEST / max(eta, 1)
 
 
 def floor_of(domain: Domain) -> float:

@@ -26,24 +26,18 @@ class Domain(ABC):
 
     def project(self, y: ArrayLike, out: Floats | None = None) -> Floats:
         """The nearest point of the set to `y`, or to each row of `y`."""
-        points = _checks.floats(y, "y")
-        if points.ndim not in (1, 2) or points.shape[-1] != self.dim:
-            raise ValueError(
-                f"y must have shape ({self.dim},) or (rows, {self.dim}), not {points.shape}"
-            )
+        points = self._points(y, "y")
         _checks.require_within(points, "y", _ANY_FINITE)
         with np.errstate(over="ignore"):
             return deliver(self._project(points), out)
 
     def contains(self, x: ArrayLike, tol: float = 1e-9) -> bool:
-        """Whether `x` is within tol · max(1, diameter, ‖center‖∞) of the set in each coordinate."""
-        point = _checks.floats(x, "x")
-        if point.shape != (self.dim,):
-            raise ValueError(f"x must have shape ({self.dim},), not {point.shape}")
+        """Whether `x`, or each row of it, is inside to within tol · max(1, diameter, ‖center‖∞)."""
+        points = self._points(x, "x")
         slack = _checks.number(tol, "tol", 0) * max(1, self.diameter, np.abs(self.center).max())
-        if not np.isfinite(point).all():
+        if not np.isfinite(points).all():
             return False
-        return bool(np.abs(self.project(point) - point).max() <= slack)
+        return bool(np.all(np.abs(self.project(points) - points) <= slack))
 
     def linear_minimizer(self, g: ArrayLike) -> Floats:
         """A point of the set at which ⟨g, ·⟩ is least."""
@@ -51,6 +45,14 @@ class Domain(ABC):
 
     def __repr__(self) -> str:
         return call_text(self, arguments_of(type(self), self))
+
+    def _points(self, value: ArrayLike, name: str) -> Floats:
+        points, dim = _checks.floats(value, name), self.dim
+        if points.ndim not in (1, 2) or points.shape[-1] != dim:
+            raise ValueError(
+                f"{name} must have shape ({dim},) or (rows, {dim}), not {points.shape}"
+            )
+        return points
 
     @abstractmethod
     def _project(self, y: Floats) -> Floats:
@@ -65,7 +67,7 @@ class Ball(Domain):
 
     def __init__(self, dim: int, radius: float = 1.0, center: ArrayLike | None = None) -> None:
         dim = _checks.dimension(dim)
-        self.radius = _checks.number(radius, "radius", 0)
+        self.radius = _checks.zero_or_positive(radius, "radius")
         middle = np.zeros(dim) if center is None else _checks.vector(center, "center", dim).copy()
         super().__init__(middle, 2 * self.radius, self.radius)
 
@@ -119,7 +121,7 @@ class L1Ball(Domain):
 
     def __init__(self, dim: int, radius: float = 1.0) -> None:
         center = np.zeros(_checks.dimension(dim))
-        self.radius = _checks.number(radius, "radius", 0)
+        self.radius = _checks.zero_or_positive(radius, "radius")
         super().__init__(center, 2 * self.radius, self.radius)
 
     def _project(self, y: Floats) -> Floats:
@@ -146,17 +148,14 @@ class CustomDomain(Domain):
         if middle.ndim != 1 or middle.size == 0:
             raise ValueError(f"center must be a vector, not of shape {middle.shape}")
         _checks.require_within(middle, "center")
-        diameter = _checks.number(diameter, "diameter", 0)
+        diameter = _checks.zero_or_positive(diameter, "diameter")
         if not callable(project):
             raise TypeError(f"project must be callable, not {type(project).__name__}")
         if not (linear_minimizer is None or callable(linear_minimizer)):
             raise TypeError("linear_minimizer must be callable or None")
         super().__init__(middle.copy(), diameter, diameter)
         self._projector, self._minimizer = project, linear_minimizer
-
-    def __repr__(self) -> str:
-        shown = {"center": self.center, "diameter": self.diameter, "project": self._projector}
-        return call_text(self, {**shown, "linear_minimizer": self._minimizer})
+        self._arguments = {"project": project, "linear_minimizer": linear_minimizer}
 
     def _project(self, y: Floats) -> Floats:
         rows = [self._ask(self._projector, "project", row) for row in y.reshape(-1, self.dim)]
@@ -191,7 +190,8 @@ def deliver(result: Floats, out: Floats | None) -> Floats:
 
 
 def call_text(instance: object, arguments: dict[str, Any]) -> str:
-    listed = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
+    plain = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in arguments.items()}
+    listed = ", ".join(f"{name}={value!r}" for name, value in plain.items())
     return f"{type(instance).__name__}({listed})"
 
 

@@ -7,7 +7,14 @@ import numpy as np
 
 from .. import _checks
 from .._checks import Floats
-from ._convex import along, descent_certificate, entropic_certificate, floor_of, is_entropic
+from ._convex import (
+    along,
+    descent_certificate,
+    entropic_certificate,
+    floor_of,
+    is_entropic,
+    limit_for_step,
+)
 from ._domains import Domain, as_domain
 from ._learner import Learner, RoundLoss, times
 from ._weights import entropic_step, exponential_weights, mixability_gap, offset
@@ -47,6 +54,7 @@ class Ader(Learner):
         N = 1 + math.ceil(math.log2(widest) / 2)
         i = np.arange(1.0, N + 1)
         self._steps: Floats = 2 ** (i - 1) * first_step / (L * math.sqrt(T))
+        self._limit = limit_for_step(self._steps[-1])
         self._prior: Floats = np.full(N, 1 / N) if uniform else (N + 1) / (N * i * (i + 1))
         self._temperature = L * D * math.sqrt(T / (2 * math.log(N) if uniform else 8))  # 1/β
 
@@ -68,6 +76,8 @@ class Ader(Learner):
         if not self._queries_all:
             return self.update(g)
         values, gradients = zip(*map(loss, self._points), strict=True)
+        for gradient in gradients:
+            _checks.require_within(gradient[None], "g", self._limit, self.t)
         self._step(np.array(values), np.array(gradients))
         self.t += 1
 

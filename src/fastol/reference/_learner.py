@@ -19,6 +19,7 @@ class Learner(ABC):
     """Validates and counts rounds. A subclass gives `_play`, `_learn` and `_fields`."""
 
     norm = 2
+    _limit = _checks.LARGEST  # on a gradient's entries
 
     def __init__(self, domain: Domain, /, **arguments: Any) -> None:
         self.domain = domain
@@ -31,7 +32,9 @@ class Learner(ABC):
 
     def update(self, g: ArrayLike) -> None:
         """Finish a round whose loss had the subgradient `g` at the point played."""
-        self._learn(_checks.vector(g, "g", self.domain.dim))
+        g = _checks.shaped(g, "g", (self.domain.dim,))
+        _checks.require_within(g[None], "g", self._limit, self.t)
+        self._learn(g)
         self.t += 1
 
     def regret_bound(self, path_length: float = 0.0) -> float:

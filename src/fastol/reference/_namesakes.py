@@ -7,8 +7,9 @@ T = TypeVar("T")
 
 
 def arguments_of(cls: type, source: Any) -> dict[str, Any]:
-    """The attributes of `source` that are named like the constructor arguments of `cls`."""
-    return {name: getattr(source, name) for name in inspect.signature(cls).parameters}
+    """The constructor arguments of `cls`, as `source` recorded them or from its attributes."""
+    recorded, names = getattr(source, "_arguments", {}), inspect.signature(cls).parameters
+    return {name: recorded[name] if name in recorded else getattr(source, name) for name in names}
 
 
 def namesake(source: Any, family: type[T]) -> T | None:

@@ -1,7 +1,7 @@
 """The game, one round at a time."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from functools import partial
 from typing import Any
 
@@ -107,7 +107,7 @@ class _Totals:
 
 def _rounds(losses: Any, comparator: Any, dim: int) -> Iterator[tuple[RoundLoss, bool, Any]]:
     """Each round's loss, whether that is linear, and its comparator or None."""
-    streamed = isinstance(losses, Iterator)
+    streamed = isinstance(losses, Iterable) and not isinstance(losses, Sized)
     overall = None if comparator is None else _checks.real_array(comparator, "comparator")
     row, compared = 0, set()
     for item in losses if streamed else [(losses, overall)]:
