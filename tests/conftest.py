@@ -1,0 +1,43 @@
+"""Fixtures for all the tests."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+
+import fastol as fo
+
+
+@pytest.fixture(params=["compiled", pytest.param("reference", marks=pytest.mark.any_isa)])
+def lib(request):
+    """The compiled library, then its NumPy reference."""
+    return fo if request.param == "compiled" else fo.reference
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(2026)
+
+
+@pytest.fixture
+def run_python(tmp_path):
+    """Runs a script in a new interpreter in `tmp_path`, and requires the exit `status`."""
+
+    def run(script, *, env=(), status=0, stderr=subprocess.PIPE):
+        finished = subprocess.run(
+            [sys.executable, "-c", textwrap.dedent(script)],
+            cwd=tmp_path,
+            env={**os.environ, **dict(env)},
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+        assert finished.returncode == status, finished.stderr
+        return finished
+
+    return run

@@ -1,0 +1,212 @@
+"""Every learner, option, domain and loss, for tests to range over.
+
+The learners are found in `fastol` itself, so a new one is tested without being listed here.
+"""
+
+import inspect
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_equal
+
+import fastol as fo
+
+
+def learners_in(library):
+    return sorted(name for name, member in vars(library).items() if hasattr(member, "regret_bound"))
+
+
+def clip_to_cube(y):
+    return np.clip(y, 0, 0.5)
+
+
+def corner_of_cube(g):
+    return np.where(g > 0, 0, 0.5)
+
+
+def ramp(dim):
+    return np.arange(1, dim + 1) / dim
+
+
+DOMAINS = {
+    "ball": lambda lib, dim: lib.Ball(dim),
+    "shifted ball": lambda lib, dim: lib.Ball(dim, 2.5, center=3 * ramp(dim) - 1),
+    "box": lambda lib, dim: lib.Box(dim, -0.2 * ramp(dim), 0.3),
+    "simplex": lambda lib, dim: lib.Simplex(dim),
+    "floored simplex": lambda lib, dim: lib.Simplex(dim, floor=0.1 / dim),
+    "l1 ball": lambda lib, dim: lib.L1Ball(dim, 1.5),
+    "custom": lambda lib, dim: lib.CustomDomain(
+        np.full(dim, 0.25), np.sqrt(dim) / 2, clip_to_cube, corner_of_cube
+    ),
+}
+
+REQUIRED = {"eta": 0.3, "share": 0.02, "horizon": 150, "lipschitz": 2.0}
+
+# What to try beside a learner's defaults. A function gets the domain.
+RISING_PRIOR = {"prior": lambda domain: ramp(domain.dim) ** 2}
+OPTIONS = {
+    "Hedge": [RISING_PRIOR],
+    "ScaleFreeHedge": [{"alpha": 1.5, **RISING_PRIOR}],
+    "AdaHedge": [{"alpha": 0.7}, RISING_PRIOR],
+    "FixedShare": [{"share": 0.0}, {"share": 1.0}],
+    "OGD": [{"eta": 0.1, "x0": lambda domain: domain.project(ramp(domain.dim))}],
+    "OMD": [{"mirror": "euclidean"}],
+    "AdaFTRL": [{"alpha": 0.7}],
+    "Ader": [
+        {"prior": "decaying"},
+        {"queries": "all"},
+        {"mirror": "entropy"},
+        {"mirror": "entropy", "prior": "decaying", "queries": "all"},
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """A learner with its options and its kind of domain, in any dimension and either library."""
+
+    name: str
+    options: dict
+    domain: str = "simplex"
+
+    @property
+    def parameters(self):
+        return inspect.signature(getattr(fo.reference, self.name)).parameters
+
+    @property
+    def on_experts(self):
+        return "n" in self.parameters
+
+    @property
+    def entropic(self):
+        mirror = self.parameters.get("mirror")
+        return mirror is not None and self.options.get("mirror", mirror.default) == "entropy"
+
+    def build(self, lib, dim, **overrides):
+        domain = DOMAINS[self.domain](lib, dim)
+        required = [name for name, each in self.parameters.items() if each.default is each.empty]
+        arguments = {name: REQUIRED[name] for name in required[1:]} | self.options | overrides
+        arguments = {k: v(domain) if callable(v) else v for k, v in arguments.items()}
+        return getattr(lib, self.name)(dim if self.on_experts else domain, **arguments)
+
+    def __str__(self):
+        options = [k if callable(v) else f"{k}={v}" for k, v in self.options.items()]
+        return "-".join([self.name, *options, *([] if self.on_experts else [self.domain])])
+
+
+def _all_cases():
+    for name in learners_in(fo):
+        for options in [{}, *OPTIONS.get(name, [])]:
+            case = Case(name, options)
+            if case.on_experts:
+                yield case
+            else:
+                kinds = ["simplex", "floored simplex"] if case.entropic else DOMAINS
+                yield from (Case(name, options, kind) for kind in kinds)
+
+
+CASES = list(_all_cases())
+ONE_OF_EACH = list({case.name: case for case in reversed(CASES)}.values())
+
+
+def cases(where=lambda case: True, among=CASES):
+    """Parametrises a test's `case`."""
+    return pytest.mark.parametrize("case", list(filter(where, among)), ids=str)
+
+
+each_learner = partial(cases, among=ONE_OF_EACH)
+
+
+def drifting_gradients(rounds, dim, seed=0):
+    """Noise about a mean that changes twice, so plays both cross a domain and press on its edge."""
+    rng = np.random.default_rng([seed, dim])
+    means = rng.normal(size=(3, dim))[np.arange(rounds) * 3 // max(rounds, 1)]
+    return (0.5 * means + rng.normal(size=(rounds, dim))) / np.sqrt(dim)
+
+
+LOSSES = {
+    "Linear": lambda losses, a, y: losses.Linear(a),
+    "Quadratic": lambda losses, a, y: losses.Quadratic(a),
+    "Squared": lambda losses, a, y: losses.Squared(a, y),
+    "Absolute": lambda losses, a, y: losses.Absolute(a, y),
+    "Huber": lambda losses, a, y: losses.Huber(a, y, delta=0.5),
+    "Pinball": lambda losses, a, y: losses.Pinball(a, y, tau=0.8),
+    "Logistic": lambda losses, a, y: losses.Logistic(a, np.where(y > 0, 1, -1)),
+    "Hinge": lambda losses, a, y: losses.Hinge(3 * a, y > 0),
+    "LogWealth": lambda losses, a, y: losses.LogWealth(np.exp(a)),
+    "Custom": lambda losses, a, y: losses.Custom(
+        lambda t, x: (np.cosh(x - a[t]).sum(), np.sinh(x - a[t])), len(a)
+    ),
+}
+
+
+def make_loss(lib, name, rounds, dim, rows=slice(None)):
+    features = drifting_gradients(rounds, dim)
+    targets = features @ ramp(dim) + np.random.default_rng(1).normal(size=rounds)
+    return LOSSES[name](lib.losses, features[rows], targets[rows])
+
+
+class Spy:
+    """A Python learner that plays as `inner` does and keeps the gradients."""
+
+    def __init__(self, inner):
+        self.inner, self.domain, self.gradients = inner, inner.domain, []
+
+    def predict(self):
+        return self.inner.predict()
+
+    def update(self, g):
+        self.gradients.append(np.array(g))
+        self.inner.update(g)
+
+
+class Statue:
+    """A Python learner that always plays one point."""
+
+    def __init__(self, domain, point):
+        self.domain, self.point = domain, np.array(point, dtype=float)
+
+    def predict(self):
+        return self.point.copy()
+
+    def update(self, g):
+        pass
+
+
+def play(learner, gradients):
+    """The plays, round by round through predict and update."""
+    plays = []
+    for g in gradients:
+        plays.append(learner.predict())
+        learner.update(g)
+    return np.array(plays)
+
+
+def assert_close(actual, expected, what=""):
+    """Equal to 1e-9: absolutely up to size 1, and relatively above."""
+    assert np.shape(actual) == np.shape(expected), what
+    scale = np.where(np.isfinite(expected), np.maximum(1, np.abs(expected)), 1)
+    actual, expected = actual / scale, expected / scale
+    if not np.all((expected - 1e-9 <= actual) & (actual <= expected + 1e-9)):  # the quick way
+        assert_allclose(actual, expected, rtol=0, atol=1e-9, err_msg=what)
+
+
+def snapshot(learner):
+    """All that a learner shows of itself."""
+    bounds = [learner.regret_bound(), learner.regret_bound(2.5)]
+    return {"t": learner.t, "play": learner.predict(), "bounds": np.array(bounds), **learner.state}
+
+
+def assert_alike(actual, expected, what=""):
+    """Two learners agree to 1e-9."""
+    first, second = snapshot(actual), snapshot(expected)
+    assert first.keys() == second.keys()
+    for name in first:
+        assert_close(first[name], second[name], f"{name} {what}")
+
+
+def assert_identical(actual, expected):
+    """Two learners agree to the bit."""
+    assert_equal(snapshot(actual), snapshot(expected))

@@ -1,0 +1,128 @@
+"""`check_learner` passes a sound learner, and names the fault of each broken one."""
+
+import copy
+
+import numpy as np
+import pytest
+from catalog import assert_identical
+
+from fastol import reference
+from fastol.testing import check_learner
+
+pytestmark = pytest.mark.any_isa
+
+
+class Minimal:
+    """Gradient descent with only the members that a learner must have."""
+
+    def __init__(self):
+        self.domain, self.x = reference.Ball(3), np.zeros(3)
+
+    def predict(self):
+        return self.x.copy()
+
+    def update(self, g):
+        if np.shape(g) != (3,) or not np.isfinite(g).all():
+            raise ValueError("g must be three finite numbers")
+        self.step(g)
+
+    def step(self, g):
+        self.x = self.domain.project(self.x - 0.1 * g)
+
+
+def never_projects(self, g):
+    self.x = self.x - g
+
+
+def drifts_when_asked(self):
+    self.x = self.x / 2
+    return self.x.copy()
+
+
+def scales_in_place(self, g):
+    g *= 0.5
+    Minimal.step(self, g)
+
+
+def steps_along_the_last_gradient(self, g):
+    Minimal.step(self, getattr(self, "last", g))
+    self.last = g
+
+
+def remembers_its_play(self):
+    self.played = self.x
+    return self.x.copy()
+
+
+def needs_its_play(self, g):
+    self.x = self.domain.project(self.played - g)
+
+
+def moves_before_checking(self, g):
+    self.x = self.x / 2
+    Minimal.update(self, g)
+
+
+FAULTS = [
+    ({"step": never_projects}, "stay in the domain"),
+    ({"predict": lambda self: np.full(3, np.nan)}, "stay in the domain"),
+    ({"predict": lambda self: np.zeros(4)}, "shape"),
+    ({"predict": drifts_when_asked}, "change nothing"),
+    ({"predict": lambda self: self.x}, "fresh array"),
+    ({"predict": remembers_its_play, "step": needs_its_play}, "need no predict"),
+    ({"step": scales_in_place}, "not write to its argument"),
+    ({"step": steps_along_the_last_gradient}, "not keep its argument"),
+    ({"update": lambda self, g: None}, "refuse NaN"),
+    ({"update": moves_before_checking}, "as it was"),
+    ({"__deepcopy__": lambda self, memo: type(self)()}, "deep copy"),
+    ({"__deepcopy__": lambda self, memo: self}, "deep copy"),
+    ({"t": 0}, "t must count"),
+    ({"norm": 3}, "norm"),
+    ({"state": property(lambda self: {"point": self.x})}, "copies"),
+    ({"state": [1]}, "dict"),
+    ({"regret_bound": lambda self, P=0: np.nan}, "NaN"),
+    ({"regret_bound": lambda self, P=0: 1e9 - P}, "not fall"),
+    ({"regret_bound": lambda self, P=0: 1.0}, "but the regret"),
+]
+
+
+class ForgetsWhenPickled(Minimal):
+    def __deepcopy__(self, memo):
+        twin = type(self)()
+        twin.x = self.x.copy()
+        return twin
+
+    def __reduce__(self):
+        return type(self), ()
+
+
+def test_a_minimal_learner_passes_even_as_a_local_class():
+    class Local(Minimal):
+        pass
+
+    assert check_learner(Minimal()) is None
+    assert check_learner(Local()) is None
+
+
+@pytest.mark.parametrize(("members", "rule"), FAULTS, ids=[rule for _, rule in FAULTS])
+def test_a_broken_learner_fails(members, rule):
+    with pytest.raises(AssertionError, match=rule):
+        check_learner(type("Broken", (Minimal,), members)())
+
+
+def test_a_lossy_pickle_fails():
+    with pytest.raises(AssertionError, match="pickle"):
+        check_learner(ForgetsWhenPickled())
+
+
+def test_a_missing_member_is_named():
+    with pytest.raises(AssertionError, match="domain"):
+        check_learner(object())
+
+
+def test_the_learner_is_left_as_it_was(lib):
+    learner = lib.AdaHedge(3)
+    learner.update([1, 0, 2])
+    before = copy.deepcopy(learner)
+    check_learner(learner)
+    assert_identical(learner, before)

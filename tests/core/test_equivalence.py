@@ -1,0 +1,152 @@
+"""The compiled core equals the NumPy reference to 1e-9."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from catalog import (
+    DOMAINS,
+    LOSSES,
+    Case,
+    Spy,
+    assert_alike,
+    assert_close,
+    cases,
+    drifting_gradients,
+    learners_in,
+    make_loss,
+    play,
+)
+
+import fastol as fo
+from fastol import reference
+
+# The core picks kernels by size, and takes linear rounds in blocks of up to 64.
+DIMENSIONS = [1, 2, 3, 7, 8, 9, 17, 33, 65, 100, 257]
+ROUNDS = 135
+CUTS = [0, 1, 1, 10, 76, 83, ROUNDS]
+
+
+def assert_same_totals(actual, expected, what=""):
+    for name in ("rounds", "loss", "regret", "path_length", "bound", "iterates"):
+        assert_close(getattr(actual, name), getattr(expected, name), f"{name} {what}")
+
+
+def assert_same_on_linear_losses(case, dim, **overrides):
+    """In one call, in chunks, and round by round."""
+    gradients, what = drifting_gradients(ROUNDS, dim), f"at dim={dim} {overrides}"
+    model = case.build(reference, dim, **overrides)
+    expected = reference.run(model, gradients, iterates=True)
+    whole, chunked, stepped, unwatched = (case.build(fo, dim, **overrides) for _ in range(4))
+    chunks = (gradients[start:stop] for start, stop in pairwise(CUTS))
+
+    assert_same_totals(fo.run(whole, gradients, iterates=True), expected, what)
+    assert_same_totals(fo.run(chunked, chunks, iterates=True), expected, what)
+    assert_close(play(stepped, gradients), expected.iterates, what)
+    assert_close(fo.run(unwatched, gradients).loss, expected.loss, what)
+    for learner in (whole, chunked, stepped, unwatched):
+        assert_alike(learner, model, what)
+
+
+def test_both_have_the_same_learners_and_losses():
+    assert learners_in(fo) == learners_in(reference)
+    assert len(learners_in(fo)) >= 14
+    assert set(fo.losses.__all__) == set(reference.losses.__all__) == set(LOSSES)
+
+
+@cases()
+def test_linear_losses(case):
+    for dim in DIMENSIONS:
+        assert_same_on_linear_losses(case, dim)
+
+
+@cases(lambda case: case.name == "Ader" and case.options in ({}, {"mirror": "entropy"}))
+def test_ader_with_few_and_many_copies(case):
+    for horizon, dim in [(1, 3), (10, 40), (10**4, 2), (10**6, 70), (10**9, 9), (10**12, 33)]:
+        assert_same_on_linear_losses(case, dim, horizon=horizon)
+
+
+@pytest.mark.parametrize("name", ["AnytimeAder", "AdaHedge", "FlipFlop"])
+def test_a_long_run(name):
+    case, gradients = Case(name, {}, "ball"), drifting_gradients(2100, 3)
+    learner, model = case.build(fo, 3), case.build(reference, 3)
+    expected = reference.run(model, gradients, iterates=True)
+    assert_same_totals(fo.run(learner, gradients, iterates=True), expected)
+    assert_alike(learner, model)
+
+
+@pytest.mark.parametrize("name", ["FollowTheLeader", "FlipFlop", "AdaHedge"])
+@pytest.mark.parametrize("n", [2, 3, 9])
+def test_ties_on_integer_losses(name, n, rng):
+    losses = rng.integers(0, 2, (200, n))
+    expected = reference.run(getattr(reference, name)(n), losses, iterates=True)
+    assert_same_totals(fo.run(getattr(fo, name)(n), losses, iterates=True), expected)
+
+
+@cases(lambda case: case.domain != "custom")
+def test_curves_against_a_moving_comparator(case):
+    learner, model = case.build(fo, 5), case.build(reference, 5)
+    gradients = drifting_gradients(45, 5)
+    comparator = np.repeat(model.domain.project(-gradients[::9]), 9, axis=0)
+    options = {"comparator": comparator, "every": 7, "trace": list(model.state), "iterates": True}
+    actual, expected = (
+        fo.run(learner, gradients, **options),
+        reference.run(model, gradients, **options),
+    )
+    assert_same_totals(actual, expected)
+    assert actual.curve.keys() == expected.curve.keys()
+    for name in expected.curve:
+        assert_close(actual.curve[name], expected.curve[name], name)
+
+
+def domain_for(loss):
+    return "simplex" if loss == "LogWealth" else "ball"
+
+
+def assert_replay_agrees(case, loss_name, dim, rounds=80):
+    """Rounding feeds back on a curved loss, so the reference follows the core's own plays."""
+    learner, model = case.build(fo, dim), case.build(reference, dim)
+    loss = make_loss(fo, loss_name, rounds, dim)
+    comparator = model.domain.project(np.full(dim, 0.1))
+    actual = fo.run(learner, loss, comparator=comparator, iterates=True)
+
+    replay = Spy(model)
+    replay.predict = iter(actual.iterates).__next__
+    expected = reference.run(replay, loss, comparator=comparator)
+    assert_close(actual.iterates, play(case.build(reference, dim), replay.gradients))
+    assert_close([actual.loss, actual.regret], [expected.loss, expected.regret])
+    assert_alike(learner, model)
+
+
+@pytest.mark.parametrize("name", ["OGD", "Ader"])
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("dim", [2, 9, 65])
+def test_every_loss(name, loss, dim):
+    assert_replay_agrees(Case(name, {}, domain_for(loss)), loss, dim)
+
+
+@cases(lambda case: case.options.get("queries") != "all")
+def test_every_learner_on_a_curved_loss(case):
+    assert_replay_agrees(case, "Squared", 9, rounds=40)
+
+
+@cases(lambda case: case.options.get("queries") == "all")
+@pytest.mark.parametrize("loss", ["Quadratic", "Logistic", "Custom"])
+def test_ader_querying_every_copy(case, loss):
+    learner, model = (case.build(lib, 9, lipschitz=8.0) for lib in (fo, reference))
+    losses, options = make_loss(fo, loss, 50, 9), {"comparator": model.predict(), "iterates": True}
+    assert_same_totals(fo.run(learner, losses, **options), reference.run(model, losses, **options))
+    assert_alike(learner, model)
+
+
+@pytest.mark.parametrize("kind", DOMAINS)
+def test_domains(kind, rng):
+    for dim in [*DIMENSIONS, 4, 5, 16, 1000]:
+        domain, model = DOMAINS[kind](fo, dim), DOMAINS[kind](reference, dim)
+        points = model.center + rng.normal(size=(37, dim)) * np.logspace(-4, 2, 37)[:, None]
+        assert_close(domain.diameter, model.diameter)
+        assert_close(domain.center, model.center)
+        assert_close(domain.project(points), model.project(points))
+        for point in points[::6]:
+            assert_close(domain.project(point), model.project(point))
+            assert_close(domain.linear_minimizer(point), model.linear_minimizer(point))
