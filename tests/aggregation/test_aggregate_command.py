@@ -133,6 +133,7 @@ SAME = {
     "serial dates": dated(lambda day: str(45291 + day)),
     "compact dates": dated(lambda day: f"202401{day:02}", name="Delivery date"),
     "dates with underscores": dated(lambda day: f"2024_{day:02}", name="period"),
+    "last word like a total": beside("sky", ["poor"] * 11 + ["average"]),
     "empty column": beside("spare", [""] * 12),
     "text over two lines": beside("note", ['"one, ""two""\nthree"'] * 12),
 }
@@ -250,6 +251,12 @@ def test_faulty_files_are_refused_with_their_cause(run, content, message):
 def test_bad_flags_are_refused_and_write_nothing(run, flags, message):
     assert message in run(CLEAN, *flags).err
     assert Path("in.csv").read_bytes() == CLEAN.encode()
+
+
+def test_a_huge_file_is_refused_unread(run):
+    with open("in.csv", "wb") as file:
+        file.truncate(2**30 + 1)
+    assert "limit of 1 GiB" in run(None).err
 
 
 def test_a_thousands_mark_must_part_groups_of_three(run):

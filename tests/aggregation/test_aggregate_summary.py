@@ -115,6 +115,12 @@ def test_without_a_complete_round_the_hindsight_rows_are_empty(forecasts):
     assert [row[1:] for row in rows[-3:]] == [(None, None, None, 0)] * 3
 
 
+def test_thousands_of_experts_get_every_row_but_the_best_mix():
+    table = scores(fo.aggregate(*history(3, 2001)))
+    assert table["best convex mix"] == [None, None, None, 0]
+    assert table["best sequence (5 switches)"][-1] == 3
+
+
 @pytest.fixture
 def drawn():
     def draw(*arguments):

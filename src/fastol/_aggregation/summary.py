@@ -11,6 +11,8 @@ from ..hindsight._switching import best_sequence
 from .rounds import Rounds
 from .scoring import Loss
 
+_MOST_MIXED = 2000  # experts: each of the solver's steps costs their number cubed
+
 
 @dataclass(frozen=True, repr=False)
 class Summary(Table):
@@ -40,7 +42,8 @@ def summarise(
 
     complete = ~np.isnan(errors).any(axis=1)
     errors, outcomes = errors[complete], outcomes[complete]
-    mix = loss.best_mix(errors, outcomes) if complete.any() else np.full(len(names), np.nan)
+    has_mix = complete.any() and len(names) <= _MOST_MIXED
+    mix = loss.best_mix(errors, outcomes) if has_mix else np.full(len(names), np.nan)
     rows += [
         row(*best, outcomes) for best in _hindsight(errors, outcomes, names, mix, loss, switches)
     ]

@@ -88,8 +88,8 @@ class ForecastFile:
             column.require_numbers(self.rows)
 
     def _refuse_totals(self) -> None:
-        labelled = any(
-            _TOTAL_LABEL.fullmatch(column.last_cell) and column.last_cell != column.first_cell
+        labelled = any(  # at the foot of dates or row numbers; among words it may be just a word
+            _TOTAL_LABEL.fullmatch(column.last_cell) and re.search(r"\d", column.first_cell)
             for column in self._columns
         )
         summed = len(self.rows) > 4 and all(
