@@ -40,7 +40,7 @@ develop: .venv/build-requirements.txt
 # Every script runs, and the target fails at the end if any of them missed a target.
 bench: develop
 	$(call install,$(BIN)/python,strict,[bench],FASTOL_WERROR=ON)
-	$(BIN)/pytest bench --benchmark-columns=min,median --benchmark-name=short
+	$(BIN)/pytest bench/test_*.py --benchmark-columns=min,median --benchmark-name=short
 	@status=0; \
 	for script in headline sizes scaling options streaming simulation aggregation; do \
 		$(BIN)/python bench/$$script.py || status=1; \
