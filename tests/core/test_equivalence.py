@@ -66,6 +66,26 @@ def test_ader_with_few_and_many_copies(case):
         assert_same_on_linear_losses(case, dim, horizon=horizon)
 
 
+IRREGULAR = {
+    "spikes": lambda g, rng: g * np.where(rng.random((len(g), 1)) < 0.05, 1e5, 1),
+    "mixed sizes": lambda g, rng: g * 10 ** rng.uniform(-8, 4, (len(g), 1)),
+    "shrinking": lambda g, rng: g * 0.7 ** np.arange(len(g))[:, None],
+    "silent rounds": lambda g, rng: g * (rng.random((len(g), 1)) < 0.3),
+    "back and forth": lambda g, rng: g[0] * (-1) ** np.arange(len(g))[:, None],
+}
+
+
+@cases(lambda case: case.domain in ("shifted ball", "simplex") and "prior" not in case.options)
+def test_irregular_gradients(case, rng):
+    for (name, distort), dim in zip(IRREGULAR.items(), [40, 3, 9, 70, 33], strict=True):
+        gradients = distort(drifting_gradients(70, dim), rng)
+        actual, expected = (
+            lib.run(case.build(lib, dim), gradients, iterates=True) for lib in (fo, reference)
+        )
+        assert_close(actual.iterates, expected.iterates, name)
+        assert_close(actual.bound, expected.bound, name)
+
+
 @pytest.mark.parametrize("name", ["AnytimeAder", "AdaHedge", "FlipFlop"])
 def test_a_long_run(name):
     case, gradients = Case(name, {}, "ball"), drifting_gradients(2100, 3)

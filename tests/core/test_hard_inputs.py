@@ -172,6 +172,15 @@ def test_the_largest_and_smallest_steps(lib, case, dim, rng):
         assert_sound(learner, lib.run(learner, losses, iterates=True))
 
 
+@cases(lambda case: "alpha" in case.options)
+@pytest.mark.parametrize("alpha", [1e-140, 1e140])
+def test_the_largest_and_smallest_alpha(lib, case, alpha):
+    for size in (1e-100, 1, 1e100):
+        learner = case.build(lib, 3, alpha=alpha)
+        assert learner.regret_bound() == 0
+        assert_sound(learner, lib.run(learner, size * drifting_gradients(9, 3), iterates=True))
+
+
 def test_a_step_that_would_overflow_is_refused_at_its_row(lib):
     for learner in (lib.OGD(lib.Ball(2), eta=1e100), lib.Ader(lib.Ball(2), 10, 1e-100)):
         with pytest.raises(ValueError, match=r"row 1, column 0.*overflow"):

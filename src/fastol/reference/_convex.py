@@ -11,7 +11,7 @@ from .._checks import Floats
 from ._domains import Domain, Simplex, as_domain, can_minimize
 from ._experts import Hedge
 from ._learner import Learner, times
-from ._weights import entropic_step, offset
+from ._weights import entropic_step, offset, temperature_of
 
 
 class OGD(Learner):
@@ -135,7 +135,7 @@ class AdaFTRL(Learner):
         # ψ(x) − ψ(y), factored so that it keeps its digits when x is near y.
         psi_drop = (x - y) @ ((x - c) + (y - c)) / 2
         gap = self._gap + max(float(temperature * psi_drop + G @ (x - y)), 0.0)
-        temperature = gap / self._a if gap > 0 and self._a > 0 else 0.0
+        temperature = temperature_of(gap, self._a)
         self._x = self._leader(G, temperature) if temperature > 0 else c
         self._G, self._gap, self._temperature = G, gap, temperature
 
@@ -144,7 +144,7 @@ class AdaFTRL(Learner):
         return self.domain._project(self.domain.center - G / temperature)
 
     def _certificate(self, path_length: float) -> float:
-        return math.inf if path_length > 0 else (1 + self._Psi / self._a) * self._gap
+        return math.inf if path_length > 0 else times(1 + self._Psi / self._a, self._gap)
 
     def _fields(self) -> dict[str, Any]:
         return {"point": self._x, "gap": self._gap, "temperature": self._temperature}

@@ -102,7 +102,7 @@ class Simplex(Domain):
 
     def __init__(self, dim: int, floor: float = 0.0) -> None:
         dim = _checks.dimension(dim)
-        self.floor = _checks.number(floor, "floor", 0, 1 / dim)
+        self.floor = _checks.zero_or_positive(floor, "floor", 1 / dim)
         self._spare = 0.0 if self.floor == 1 / dim else 1 - dim * self.floor
         diameter = math.sqrt(2) * self._spare if dim > 1 else 0.0
         super().__init__(np.full(dim, 1 / dim), diameter, self._spare * math.sqrt(1 - 1 / dim))

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Floats
 from ._domains import Simplex
-from ._learner import Learner
-from ._weights import exponential_weights, leader_weights, mixability_gap, offset
+from ._learner import Learner, times
+from ._weights import exponential_weights, leader_weights, mixability_gap, offset, temperature_of
 
 
 class ExpertLearner(Learner):
@@ -117,7 +117,7 @@ class AdaHedge(CumulativeLearner):
 
     @property
     def _temperature(self) -> float:
-        return self._gap / self._a if self._gap > 0 else 0.0
+        return temperature_of(self._gap, self._a)
 
     def _play(self) -> Floats:
         return exponential_weights(self._prior, self._G, self._temperature)
@@ -127,7 +127,7 @@ class AdaHedge(CumulativeLearner):
         super()._learn(g)
 
     def _certificate(self, path_length: float) -> float:
-        return math.inf if path_length > 0 else (1 + self._K / self._a) * self._gap
+        return math.inf if path_length > 0 else times(1 + self._K / self._a, self._gap)
 
     def _fields(self) -> dict[str, Any]:
         return {**super()._fields(), "temperature": self._temperature, "gap": self._gap}

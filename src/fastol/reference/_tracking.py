@@ -64,7 +64,8 @@ class FixedShare(CumulativeLearner):
 
     def __init__(self, n: int, eta: float, share: float) -> None:
         super().__init__(n, eta=eta, share=share)
-        self._eta, self._share = _checks.positive(eta, "eta"), _checks.number(share, "share", 0, 1)
+        self._eta = _checks.positive(eta, "eta")
+        self._share = _checks.zero_or_positive(share, "share", 1)
         self._x = self._prior
         self._squared_spreads = 0.0
 

@@ -27,6 +27,11 @@ def exponential_weights(prior: Floats, cumulative: Floats, temperature: float) -
     return softmax(_logits(prior, cumulative, temperature)) if temperature > 0 else prior
 
 
+def temperature_of(gap: float, a: float) -> float:
+    """λ = Δ/a, kept finite. It is 0 on a domain of one point, where a may be 0."""
+    return min(gap / a, 1e300) if a > 0 else 0.0
+
+
 def leader_weights(cumulative: Floats) -> Floats:
     """Uniform over the experts of least cumulative loss."""
     leaders = cumulative == cumulative.min()
@@ -36,7 +41,7 @@ def leader_weights(cumulative: Floats) -> Floats:
 
 def instant_regrets(weights: Floats, g: Floats) -> Floats:
     """r = ⟨g, x⟩ − g."""
-    g = offset(g)
+    g = g - g[weights.argmax()]  # the heaviest expert's small regret then keeps its digits
     return float(weights @ g) - g
 
 
