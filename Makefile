@@ -1,6 +1,7 @@
 # Every target makes .venv and builds fastol as needed. docs/contributing.md describes them.
 PYTHON ?= python3
 BIN := .venv/bin
+PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=loadfile
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: demo test lint develop bench sanitize long leaks dist-check portability clean
@@ -18,7 +19,7 @@ test-each-isa = set -e; markers='$2'; \
 	isas=$$($(call available-isas,$1)); \
 	for isa in $$isas; do \
 		echo "FASTOL_ISA=$$isa"; \
-		FASTOL_ISA=$$isa $1 -m pytest -m "$$markers" $(ARGS); \
+		FASTOL_ISA=$$isa $1 -m pytest $(PARALLEL) -m "$$markers" $(ARGS); \
 		markers='$(if $2,$2 and )not any_isa'; \
 	done
 
