@@ -99,7 +99,8 @@ typedef struct {
     int roles;
     double *data;
     const int64_t *length; /* NULL for a scalar; it grows where copies are born */
-    int64_t columns;       /* 0 unless a matrix, whose rows lie across the vector lanes */
+    /* A matrix keeps (i, j) at (i / tile × stride + j) × tile + i % tile. Otherwise all are 0. */
+    int64_t columns, stride, tile;
 } fo_field;
 
 typedef struct fo_learner fo_learner;

@@ -29,18 +29,21 @@ vec *reserve(fo_learner *learner, int64_t vectors) {
     return (vec *)(start + -(uintptr_t)start % CACHE_LINE);
 }
 
-void declare_field(fo_learner *learner, fo_field field) {
-    if (learner->field_count < FO_MAX_FIELDS)
-        learner->fields[learner->field_count++] = field;
-    else
+fo_field *declare_field(fo_learner *learner, fo_field field) {
+    if (learner->field_count == FO_MAX_FIELDS) {
         learner->out_of_memory = true;
+        return NULL;
+    }
+    learner->fields[learner->field_count] = field;
+    return &learner->fields[learner->field_count++];
 }
 
 vec *declare_vector(fo_learner *learner, const char *name, int roles, const int64_t *length,
                     int64_t capacity, double padding) {
     double *data = (double *)reserve(learner, vectors_for(capacity));
     for (int64_t j = *length; data && j < vectors_for(capacity) * LANES; j++) data[j] = padding;
-    declare_field(learner, (fo_field){name, roles, data, length, 0});
+    declare_field(learner,
+                  (fo_field){.name = name, .roles = roles, .data = data, .length = length});
     return (vec *)data;
 }
 
@@ -99,7 +102,8 @@ static int64_t field_size(const fo_field *field) {
 static double *field_entry(const fo_field *field, int64_t index) {
     if (!field->columns) return field->data + index;
     int64_t row = index / field->columns, column = index % field->columns;
-    return field->data + (row / LANES * field->columns + column) * LANES + row % LANES;
+    return field->data + (row / field->tile * field->stride + column) * field->tile +
+           row % field->tile;
 }
 
 int64_t read_field(const fo_field *field, double *out) {

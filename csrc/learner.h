@@ -13,7 +13,7 @@
  * learner is destroyed after `declare`. */
 vec *reserve(fo_learner *, int64_t vectors);
 
-void declare_field(fo_learner *, fo_field);
+fo_field *declare_field(fo_learner *, fo_field);
 
 /* A field of *length zeros, followed by `padding` up to `capacity` numbers in whole vectors. */
 vec *declare_vector(fo_learner *, const char *name, int roles, const int64_t *length,
@@ -30,7 +30,10 @@ INLINE vec *declare_row(fo_learner *learner, const char *name, int roles, double
 
 /* Shows the play itself in `state`, and returns its buffer. A learner may keep its state there. */
 INLINE vec *declare_play(fo_learner *learner, const char *name, int roles) {
-    declare_field(learner, (fo_field){name, roles, learner->play, &learner->domain.dim, 0});
+    declare_field(learner, (fo_field){.name = name,
+                                      .roles = roles,
+                                      .data = learner->play,
+                                      .length = &learner->domain.dim});
     return (vec *)learner->play;
 }
 

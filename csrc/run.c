@@ -94,25 +94,40 @@ static void sum_gradients(fo_run *run, const double *rows, int64_t count,
                           const fo_charge *charges) {
     int64_t n = run->learner->domain.dim;
     double *sums = gradient_sum(run), *errors = gradient_error(run);
-    EACH_VECTOR(k, n) {
-        vec block = VZERO, sum = vload(sums, k, n, 0), error = vload(errors, k, n, 0);
-        for (int64_t i = 0; i < count; i++)
-            block += vload(rows + i * n, k, n, 0) - charges[i].offset;
+    FOR_VECTORS(k, end, n, {
+        vec block = VZERO, sum = vload(sums, k, end, 0), error = vload(errors, k, end, 0);
+        _Pragma("GCC unroll 8") for (int64_t i = 0; i < count; i++) block +=
+            vload(rows + i * n, k, end, 0) - charges[i].offset;
         ADD_EXACTLY(vec, sum, error, block);
-        vstore(sums, k, n, sum);
-        vstore(errors, k, n, error);
-    }
+        vstore(sums, k, end, sum);
+        vstore(errors, k, end, error);
+    });
 }
 
-/* Round by round, so that where chunks begin changes no bit. */
-static void sum_charges(fo_run *run, const fo_charge *charges, const double *costs, int64_t count) {
-    fo_sum loss = run->loss, regret = run->regret;
+INLINE void sum_charges(fo_run *run, const fo_charge *charges, const double *costs, int64_t count) {
+    double loss = 0, regret = 0;
     for (int64_t i = 0; i < count; i++) {
         double whole = charges[i].paid + charges[i].offset;
-        add(&loss, whole);
-        add(&regret, costs ? whole - costs[i] : charges[i].paid);
+        loss += whole;
+        regret += costs ? whole - costs[i] : charges[i].paid;
     }
-    run->loss = loss, run->regret = regret;
+    add(&run->loss, loss);
+    add(&run->regret, regret);
+}
+
+static void sum_block(fo_run *run, const fo_chunk *chunk, const fo_charge *charges,
+                      const double *costs, int64_t count) {
+    if (chunk->loss.kind != FO_LINEAR) {
+        /* Round by round, so that where chunks begin changes no bit. */
+        for (int64_t i = 0; i < count; i++)
+            sum_charges(run, charges + i, costs ? costs + i : NULL, 1);
+        run->curved = true;
+        return;
+    }
+    sum_charges(run, charges, costs, count);
+    if (!costs)
+        sum_gradients(run, chunk->loss.rows + chunk->done * run->learner->domain.dim, count,
+                      charges);
 }
 
 static double regret_so_far(fo_run *run) {
@@ -167,11 +182,7 @@ bool feed_run(fo_run *run, fo_chunk *chunk) {
 
         int64_t compared = chunk->comparator ? follow_comparator(run, chunk, count, costs) : count;
         int64_t played = play_block(learner, chunk, compared, charges);
-        sum_charges(run, charges, chunk->comparator ? costs : NULL, played);
-        if (kind != FO_LINEAR)
-            run->curved = true;
-        else if (!chunk->comparator)
-            sum_gradients(run, chunk->loss.rows + chunk->done * n, played, charges);
+        sum_block(run, chunk, charges, chunk->comparator ? costs : NULL, played);
         run->rounds += played;
         chunk->done += played;
         if (played < count) {

@@ -2,8 +2,7 @@
 #include "domains.h"
 
 INLINE vec from_center(const fo_domain *domain, const double *y, int64_t k) {
-    vec entries = vload(y, k, domain->dim, 0);
-    return domain->off_origin ? entries - vload(domain->center, k, domain->dim, 0) : entries;
+    return vload(y, k, domain->dim, 0) - ball_center(domain, k);
 }
 
 /* ‖unit · (y − center)‖² */
@@ -26,7 +25,7 @@ static bool project_point(const fo_domain *domain, const double *y, double *x) {
     if (RARELY(isinf(squares))) squares = squared_distance(domain, y, unit = 0x1p-600);
     double shrink = domain->radius / sqrt(squares);
     EACH_VECTOR(k, n) {
-        vstore(x, k, n, vload(domain->center, k, n, 0) + unit * from_center(domain, y, k) * shrink);
+        vstore(x, k, n, ball_center(domain, k) + unit * from_center(domain, y, k) * shrink);
     }
     return true;
 }

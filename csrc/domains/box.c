@@ -13,13 +13,12 @@ static bool project_point(const fo_domain *domain, const double *y, double *x) {
 }
 
 static bool contains(const fo_domain *domain, const double *x, double slack) {
-    vec outside = VZERO;
     EACH_VECTOR(k, domain->dim) {
         vec entries = vload(x, k, domain->dim, 0);
         vec distance = vabs(entries - clamped(domain, entries, k));
-        outside = vselect(vless_equal(distance, vsplat(slack)), outside, vsplat(1));
+        if (!vall(vless_equal(distance, vsplat(slack)))) return false;
     }
-    return !vany(vless(VZERO, outside));
+    return true;
 }
 
 static double least(const fo_domain *domain, const double *g) {

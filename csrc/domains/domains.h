@@ -22,8 +22,14 @@ INLINE double loss_at_ball_center(const fo_domain *domain, const double *g) {
     return domain->off_origin ? dot(g, domain->center, domain->dim) : 0;
 }
 
-/* The least squared norm that `radius / sqrt(…)` may see: it gives 1 inside, and is never 0/0. */
-INLINE double ball_edge(double radius) { return greater(radius * radius, SMALLEST_SQUARE); }
+INLINE vec ball_center(const fo_domain *domain, int64_t k) {
+    return domain->off_origin ? vload(domain->center, k, domain->dim, 0) : VZERO;
+}
+
+/* The factors that project points of these squared norms onto a ball. */
+INLINE vec ball_shrink(vec squares, double radius) {
+    return vselect(vless(vsplat(radius * radius), squares), vover_sqrt(radius, squares), vsplat(1));
+}
 
 /* What a simplex has to share out above its floor. */
 INLINE double simplex_mass(const fo_domain *domain) {

@@ -24,15 +24,38 @@ static void predict(fo_learner *base) {
                         (vec *)base->play);
 }
 
+/* Returns the new Δ. Each round waits for the last one's, so 1/λ is found in a single division. */
+INLINE double play_round(ada_hedge *self, const double *g, extent row, double gap,
+                         fo_charge *charge) {
+    double lambda = temperature_of(gap, self->a), rate = self->a / gap;
+    if (RARELY(!(lambda > 1e-300 && lambda < 1e300))) rate = rate_at(lambda);
+    mix_outcome round = mix_round(&self->pool, self->base.domain.dim, g, row, lambda, rate);
+    *charge = (fo_charge){round.paid, row.low};
+    return gap + round.gap;
+}
+
 static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     ada_hedge *self = (ada_hedge *)base;
-    int64_t n = base->domain.dim;
-    extent row = extent_of(g, n);
+    extent row = extent_of(g, base->domain.dim);
     if (!extent_within(row, base->limit)) return false;
-    mix_outcome round = mix_round(&self->pool, n, g, row, temperature(self));
-    self->gap += round.gap;
-    *charge = (fo_charge){round.paid, row.low};
+    self->gap = play_round(self, g, row, self->gap, charge);
     return true;
+}
+
+static int64_t learn_many(fo_learner *base, const double *rows, int64_t count, fo_charge *charges) {
+    ada_hedge *self = (ada_hedge *)base;
+    int64_t n = base->domain.dim, done = 0;
+    double gap = self->gap;
+    while (done + LANES <= count) {
+        extents range = extents_of(rows + done * n, n, n);
+        if (!extents_within(range, base->limit)) break;
+        _Pragma("GCC unroll 1") for (int r = 0; r < LANES; r++, done++) {
+            extent row = {.low = range.low[r], .high = range.high[r]};
+            gap = play_round(self, rows + done * n, row, gap, charges + done);
+        }
+    }
+    self->gap = gap;
+    return done;
 }
 
 static void show(fo_learner *base) {
@@ -56,6 +79,7 @@ const fo_algorithm PER_ISA(fo_ada_hedge) = {
     .declare = declare,
     .predict = predict,
     .learn = learn,
+    .learn_many = learn_many,
     .show = show,
     .certificate = certificate,
     .log_weight = log_weight,

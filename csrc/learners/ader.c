@@ -1,10 +1,7 @@
 /* Ader: Hedge over copies of mirror descent with doubling steps (Zhang, Lu and Zhou 2018). */
-#include "../parts/copies.h"
+#include "../copies/ball_lanes.h"
 #include "../parts/descent.h"
 #include "../parts/fixed_rate.h"
-
-/* From this dimension on, a ball's rounds are faster eight at a time. */
-#define LONG_ROW 20
 
 typedef struct {
     fo_learner base;
@@ -20,7 +17,7 @@ typedef struct {
 /* What the certificate and the step need to know of a gradient. */
 typedef struct {
     double squares;
-    extent range; /* zeros, unless on a simplex */
+    double low, high, width, squared_width; /* 0, unless on a simplex */
 } gauge;
 
 static void declare(fo_learner *base) {
@@ -39,7 +36,7 @@ static void declare(fo_learner *base) {
 
 static void start(fo_learner *base) {
     ader *self = (ader *)base;
-    start_copies(&self->set, base->copies);
+    start_copies(&self->set, self->queries_all);
     start_fixed_rate(&self->meta, base->copies);
     limit_for_step(base, largest_magnitude((double *)self->set.steps, base->copies));
 }
@@ -52,12 +49,21 @@ static void predict(fo_learner *base) {
 INLINE bool measure(const ader *self, const double *g, gauge *out) {
     const fo_domain *domain = &self->base.domain;
     *out = (gauge){.squares = dot(g, g, domain->dim)};
-    if (domain->shape == FO_SIMPLEX) out->range = extent_of(g, domain->dim);
+    if (domain->shape == FO_SIMPLEX) {
+        extent row = extent_of(g, domain->dim);
+        *out = (gauge){out->squares, row.low, row.high, width(row), width(row) * width(row)};
+    }
     return check_squares(g, domain->dim, self->base.limit, &out->squares);
 }
 
 INLINE double squared_size(const ader *self, gauge size) {
-    return self->set.entropy_floor > 0 ? width(size.range) * width(size.range) : size.squares;
+    return self->set.entropy_floor > 0 ? size.squared_width : size.squares;
+}
+
+/* Whether slope × a row of this size is an ordinary gradient, needing no closer look. */
+INLINE bool is_tame(double slope, gauge size, double limit) {
+    double squares = slope * (slope * size.squares);
+    return squares < limit * limit && (squares >= SMALLEST_SQUARE || slope == 0);
 }
 
 /* Records that every copy stepped along slope × a row of this size. */
@@ -65,7 +71,7 @@ INLINE void record_step(ader *self, gauge size, double slope) {
     double squares = slope * (slope * squared_size(self, size));
     EACH_VECTOR(k, self->base.copies) self->squares[k] += squares;
     if (self->set.entropy_floor > 0)
-        EACH_VECTOR(k, self->base.copies) self->widths[k] += fabs(slope) * width(size.range);
+        EACH_VECTOR(k, self->base.copies) self->widths[k] += fabs(slope) * size.width;
 }
 
 /* Weighs the copies on their losses z, and returns the mixture's. */
@@ -73,61 +79,98 @@ INLINE double weigh_copies(ader *self, const vec *z) {
     int64_t count = self->base.copies;
     extent range = extent_of((const double *)z, count);
     return range.low +
-           fixed_rate_round(&self->meta, count, (const double *)z, range.low, 1, width(range));
+           fixed_rate_round(&self->meta, count, (const double *)z, range.low, width(range));
 }
 
 static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     ader *self = (ader *)base;
     gauge size;
     vec z[MAX_GROUPS];
-    if (!measure(self, g, &size) || !step_copies(&self->set, g, size.range.low, 1, z)) return false;
+    if (!measure(self, g, &size) || !self->set.step(&self->set, g, size.low, 1, z)) return false;
     record_step(self, size, 1);
-    *charge = charge_for(&base->domain, g, size.range.low, weigh_copies(self, z));
+    *charge = charge_for(&base->domain, g, size.low, weigh_copies(self, z));
     return true;
 }
 
+/* Steps the copies through LANES rounds, or returns false with nothing changed. */
+INLINE bool step_rounds(ader *self, const double *rows, vec z[LANES][MAX_GROUPS], vec *offsets) {
+    copies *set = &self->set;
+    int64_t n = set->domain->dim;
+    double limit = self->base.limit;
+    gauge size = {0};
+    if (set->in_rows && set->domain->shape == FO_BALL) {
+        if (!step_ball_rounds(set, rows, limit, &size.squares, z)) return false;
+    } else {
+        size.squares = dot(rows, rows, LANES * n);
+        if (!check_squares(rows, LANES * n, limit, &size.squares)) return false;
+        if (set->domain->shape == FO_SIMPLEX) {
+            extents range = extents_of(rows, n, n);
+            vec spans = range.high - range.low;
+            *offsets = range.low;
+            size.squared_width = vsum(spans * spans), size.width = vsum(spans);
+        }
+        if (is_usual_ball(set))
+            step_usual_ball(set, rows, z);
+        else
+            for (int r = 0; r < LANES; r++) set->step(set, rows + r * n, (*offsets)[r], 1, z[r]);
+    }
+    record_step(self, size, 1);
+    return true;
+}
+
+/* On linear losses the copies never wait for the weights, which follow in a pass of their own. */
 static int64_t learn_many(fo_learner *base, const double *rows, int64_t count, fo_charge *charges) {
     ader *self = (ader *)base;
     int64_t n = base->domain.dim, done = 0;
-    if (base->domain.shape != FO_BALL || n < LONG_ROW) return 0;
-    while (done + BALL_BLOCK <= count) {
-        vec z[BALL_BLOCK][MAX_GROUPS];
-        double squares[BALL_BLOCK];
-        if (!step_ball_block(&self->set, rows + done * n, base->limit, squares, z)) break;
-        for (int r = 0; r < BALL_BLOCK; r++, done++) {
-            record_step(self, (gauge){.squares = squares[r]}, 1);
-            charges[done] = charge_for(&base->domain, rows + done * n, 0, weigh_copies(self, z[r]));
-        }
+    if (base->domain.shape == FO_CUSTOM) return 0;
+    for (; done + LANES <= count; done += LANES, rows += LANES * n) {
+        vec z[LANES][MAX_GROUPS], offsets = VZERO;
+        if (!step_rounds(self, rows, z, &offsets)) break;
+        extents range = extents_of((double *)z, FO_MAX_COPIES, base->copies);
+        vec paid = range.low +
+                   fixed_rate_rounds(&self->meta, base->copies, (double *)z, FO_MAX_COPIES, range);
+        EACH_LANE(r)
+        charges[done + r] = charge_for(&base->domain, rows + r * n, offsets[r], paid[r]);
     }
     return done;
 }
 
 /* The gradient is slope × row, and the slope needs only the mixture's margin. So the play itself
- * is never formed, and the copies' margins do not wait for the weights. */
-INLINE bool learn_from_margins(ader *self, const fo_loss *loss, int64_t t, double *value) {
+ * is never formed, and the copies' margins do not wait for the weights. `is_usual` is a constant
+ * that promises USUAL_GROUPS across the lanes of a ball, and keeps the round in registers. */
+INLINE bool learn_from_margins(ader *self, const fo_loss *loss, int64_t t, double *value,
+                               bool is_usual) {
     fo_learner *base = &self->base;
-    int64_t count = base->copies;
+    copies *set = &self->set;
+    int64_t lanes = LANES * (is_usual ? USUAL_GROUPS : vectors_for(base->copies));
     const double *row = loss->rows + t * base->domain.dim;
     gauge size;
-    vec margins[MAX_GROUPS], unused[MAX_GROUPS], mixed = VZERO;
-    if (!measure(self, row, &size)) return predict_query_learn(base, loss, t, value);
-    copy_margins(&self->set, row, 0, margins);
-    EACH_VECTOR(k, count) mixed += self->meta.weights[k] * margins[k];
-    extent range = extent_of((double *)margins, count);
-    tangent local = at_margin(
-        loss, t, vsum(mixed) / self->meta.total + loss_at_ball_center(&base->domain, row));
-
-    double slope = local.slope, squares = slope * (slope * size.squares);
-    bool is_tame =
-        squares < base->limit * base->limit && (squares >= SMALLEST_SQUARE || slope == 0);
-    if (RARELY(!is_usable_loss(local.value) || !is_tame))
+    vec margins[MAX_GROUPS], losses[MAX_GROUPS], mixed = VZERO;
+    if (is_usual)
+        lane_margins(set, 0, USUAL_GROUPS, row, margins);
+    else
+        copy_margins(set, row, margins);
+    EACH_VECTOR(k, lanes) mixed += self->meta.weights[k] * margins[k];
+    double margin = vsum(mixed) / self->meta.total + loss_at_ball_center(&base->domain, row);
+    tangent local = at_margin(loss, t, margin);
+    double slope = local.slope;
+    if (RARELY(!measure(self, row, &size) || !is_usable_loss(local.value) ||
+               !is_tame(slope, size, base->limit)))
         return predict_query_learn(base, loss, t, value);
-    /* Selects by the slope's sign without a branch, which would be a coin toss. */
-    double offset = (double[]){size.range.low, size.range.high}[slope < 0];
-    double anchor = (double[]){range.low, range.high}[slope < 0];
-    if (!step_copies(&self->set, row, offset, slope, unused)) return false;
+
+    if (is_usual)
+        step_ball_groups(set, 0, USUAL_GROUPS, set->scales, row, slope, NULL);
+    else if (!set->step(set, row, slope < 0 ? size.high : size.low, slope, losses))
+        return false;
+    int64_t last = lanes / LANES - 1;
+    margins[last] = vtrim(margins[last], last, base->copies, margins[0][0]);
+    extent range = extent_of((double *)margins, lanes);
+    /* Less the least loss, whichever the slope's sign: a branch on it would be a coin toss. */
+    EACH_VECTOR(k, lanes) {
+        losses[k] = vmax(slope * (margins[k] - range.low), slope * (margins[k] - range.high));
+    }
+    fixed_rate_round(&self->meta, lanes, (double *)losses, 0, slope * width(range));
     record_step(self, size, slope);
-    fixed_rate_round(&self->meta, count, (double *)margins, anchor, slope, slope * width(range));
     *value = local.value;
     return true;
 }
@@ -135,26 +178,21 @@ INLINE bool learn_from_margins(ader *self, const fo_loss *loss, int64_t t, doubl
 /* Each copy steps along the gradient at its own point. Nothing changes until all have. */
 static bool learn_everywhere(ader *self, const fo_loss *loss, int64_t t, double *value) {
     fo_learner *base = &self->base;
-    copies *set = &self->set;
     vec z[MAX_GROUPS] = {0}, squares[MAX_GROUPS] = {0}, widths[MAX_GROUPS] = {0};
     predict(base);
     if (!query(base, loss, t, base->play)) return false;
     *value = base->value;
-    unpack_copies(set);
     for (int64_t i = 0; i < base->copies; i++) {
-        const double *g = base->gradient, step = ((double *)set->steps)[i];
-        vec *x = copy_row_of(set, i), *spare = copy_row_of(set, base->copies);
         gauge size;
-        if (!query(base, loss, t, (double *)x) || !measure(self, g, &size)) return false;
+        if (!query(base, loss, t, draft_copy(&self->set, i)) ||
+            !measure(self, base->gradient, &size) ||
+            !step_draft(&self->set, i, base->gradient, size.low, 1))
+            return false;
         ((double *)z)[i] = base->value;
         ((double *)squares)[i] = squared_size(self, size);
-        ((double *)widths)[i] = width(size.range);
-        if (set->entropy_floor > 0)
-            entropic_step(x, base->domain.dim, g, size.range.low, step, set->entropy_floor);
-        else if (!projected_step(&base->domain, x, g, size.range.low, step, spare))
-            return false;
+        ((double *)widths)[i] = size.width;
     }
-    pack_copies(set);
+    adopt_drafts(&self->set);
     EACH_VECTOR(k, base->copies) self->squares[k] += squares[k], self->widths[k] += widths[k];
     weigh_copies(self, z);
     return true;
@@ -163,8 +201,9 @@ static bool learn_everywhere(ader *self, const fo_loss *loss, int64_t t, double 
 static bool learn_loss(fo_learner *base, const fo_loss *loss, int64_t t, double *value) {
     ader *self = (ader *)base;
     if (self->queries_all) return learn_everywhere(self, loss, t, value);
-    if (has_margin(loss)) return learn_from_margins(self, loss, t, value);
-    return predict_query_learn(base, loss, t, value);
+    if (!has_margin(loss)) return predict_query_learn(base, loss, t, value);
+    if (is_usual_ball(&self->set)) return learn_from_margins(self, loss, t, value, true);
+    return learn_from_margins(self, loss, t, value, false);
 }
 
 static void show(fo_learner *base) {

@@ -1,5 +1,5 @@
 /* AnytimeAder: AdaHedge over a growing set of copies of gradient descent, with steps k_i D/√S. */
-#include "../parts/copies.h"
+#include "../copies/copies.h"
 #include "../parts/mixability.h"
 
 /* Enough for 2⁶³ − 2 rounds, at one birth each time the rounds quadruple. */
@@ -45,7 +45,7 @@ static void declare(fo_learner *base) {
 
 static void start(fo_learner *base) {
     anytime_ader *self = (anytime_ader *)base;
-    start_copies(&self->set, 1);
+    start_copies(&self->set, false);
     self->set.steps[0][0] = multiplier(0);
 }
 
@@ -57,14 +57,8 @@ static void duplicate_last_copy(anytime_ader *self) {
     log_prior[last] = -log(count * (count + 1));
     log_prior[twin] = -log(count + 1);
     ((double *)self->pool.cumulative)[twin] = ((double *)self->pool.cumulative)[last];
-    ((double *)set->scales)[twin] = ((double *)set->scales)[last];
     ((double *)set->steps)[twin] = multiplier(twin);
-    for (int64_t j = 0; j < set->domain->dim; j++) {
-        double coordinate = group_points(set, last / LANES)[j][last % LANES];
-        vec *target = group_points(set, twin / LANES) + j;
-        if (twin % LANES == 0) *target = vsplat(coordinate); /* idle lanes need a point too */
-        (*target)[twin % LANES] = coordinate;
-    }
+    duplicate_last(set);
 }
 
 static void resume(fo_learner *base) {
@@ -84,9 +78,11 @@ static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     vec z[MAX_GROUPS];
     if (!check_squares(g, domain->dim, base->limit, &squares)) return false;
     squares += self->squares;
-    if (!step_copies(&self->set, g, offset, step_unit(self, squares), z)) return false;
+    if (!self->set.step(&self->set, g, offset, step_unit(self, squares), z)) return false;
     extent range = extent_of((double *)z, base->copies);
-    mix_outcome round = mix_round(&self->pool, base->copies, (double *)z, range, temperature(self));
+    double lambda = temperature(self);
+    mix_outcome round =
+        mix_round(&self->pool, base->copies, (double *)z, range, lambda, rate_at(lambda));
     self->gap += round.gap;
     self->squares = squares;
     *charge = charge_for(domain, g, offset, range.low + round.paid);

@@ -29,9 +29,20 @@ static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     int64_t n = base->domain.dim;
     extent row = extent_of(g, n);
     if (!extent_within(row, base->limit)) return false;
-    double paid = fixed_rate_round(&((hedge *)base)->weights, n, g, row.low, 1, width(row));
+    double paid = fixed_rate_round(&((hedge *)base)->weights, n, g, row.low, width(row));
     *charge = (fo_charge){paid, row.low};
     return true;
+}
+
+static int64_t learn_many(fo_learner *base, const double *rows, int64_t count, fo_charge *charges) {
+    int64_t n = base->domain.dim, done = 0;
+    for (; done + LANES <= count; done += LANES, rows += LANES * n) {
+        extents range = extents_of(rows, n, n);
+        if (!extents_within(range, base->limit)) break;
+        vec paid = fixed_rate_rounds(&((hedge *)base)->weights, n, rows, n, range);
+        EACH_LANE(r) charges[done + r] = (fo_charge){paid[r], range.low[r]};
+    }
+    return done;
 }
 
 static void show(fo_learner *base) {
@@ -56,6 +67,7 @@ const fo_algorithm PER_ISA(fo_hedge) = {
     .start = start,
     .predict = predict,
     .learn = learn,
+    .learn_many = learn_many,
     .show = show,
     .certificate = certificate,
     .log_weight = log_weight,

@@ -20,21 +20,17 @@ static void declare(fo_learner *base) {
     declare_scalar(base, "squared_gradients", FO_SAVED | FO_SHOWN, &self->squares);
 }
 
-INLINE vec origin(const fo_domain *domain, int64_t k) {
-    return domain->off_origin ? vload(domain->center, k, domain->dim, 0) : VZERO;
-}
-
 static void start(fo_learner *base) {
     ogd *self = (ogd *)base;
     self->scale = 1;
-    EACH_VECTOR(k, base->domain.dim) self->position[k] -= origin(&base->domain, k);
+    EACH_VECTOR(k, base->domain.dim) self->position[k] -= ball_center(&base->domain, k);
     limit_for_step(base, self->eta);
 }
 
 static void predict(fo_learner *base) {
     ogd *self = (ogd *)base;
     EACH_VECTOR(k, base->domain.dim) {
-        ((vec *)base->play)[k] = origin(&base->domain, k) + self->scale * self->position[k];
+        ((vec *)base->play)[k] = ball_center(&base->domain, k) + self->scale * self->position[k];
     }
 }
 
@@ -58,7 +54,7 @@ INLINE bool learn_on_ball(ogd *self, const double *g, fo_charge *charge) {
     double eta = step_size(self, self->squares += checked), product = vsum(gv);
     double squares = scale * (scale * vsum(vv) - 2 * eta * product) + eta * (eta * g_squares);
     EACH_VECTOR(k, n) v[k] = scale * v[k] - eta * vload(g, k, n, 0);
-    self->scale = domain->radius / sqrt(greater(squares, ball_edge(domain->radius)));
+    self->scale = ball_shrink(vsplat(squares), domain->radius)[0];
     *charge = (fo_charge){scale * product + loss_at_ball_center(domain, g), 0};
     return true;
 }

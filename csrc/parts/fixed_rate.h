@@ -42,14 +42,14 @@ INLINE void start_fixed_rate(fixed_rate *hedge, int64_t n) {
     rezero(hedge, n);
 }
 
-/* One round on the losses scale·(g − anchor), which lie in [0, span]. Returns what it cost. */
-INLINE double fixed_rate_round(fixed_rate *hedge, int64_t n, const double *g, double anchor,
-                               double scale, double span) {
+/* One round on the losses g − low, which lie in [0, span]. Returns what it cost above `low`. */
+INLINE double fixed_rate_round(fixed_rate *hedge, int64_t n, const double *g, double low,
+                               double span) {
     experts pool = hedge->pool;
     vec paid = VZERO, total = VZERO, *weights = hedge->weights;
     double rate = hedge->rate, earlier_total = hedge->total;
     EACH_VECTOR(k, n) {
-        vec losses = scale * vload_less(g, k, n, anchor);
+        vec losses = vload_less(g, k, n, low);
         paid += weights[k] * losses;
         total += weights[k] = raw_weights(&pool, k, pool.cumulative[k] += losses, rate);
     }
@@ -57,6 +57,61 @@ INLINE double fixed_rate_round(fixed_rate *hedge, int64_t n, const double *g, do
     hedge->squared_widths += span * span;
     if (RARELY(hedge->total < hedge->sagged)) rezero(hedge, n);
     return vsum(paid) / earlier_total;
+}
+
+/* The least cumulative loss after each of LANES rounds. */
+INLINE vec least_after_rounds(const experts *pool, int64_t n, const double *rows, int64_t stride,
+                              const double *low) {
+    vec leasts[LANES];
+    EACH_LANE(r) leasts[r] = vsplat(INFINITY);
+    EACH_VECTOR(k, n) {
+        vec cumulative = pool->cumulative[k];
+        EACH_LANE(r) {
+            cumulative += vload_less(rows + r * stride, k, n, low[r]);
+            leasts[r] = vmin(leasts[r], cumulative);
+        }
+    }
+    return vfold(LOWEST, leasts);
+}
+
+/* `gentle` is a constant, and promises that no weight changes much in a round. Then a short
+ * polynomial carries the weights through the rounds, and only the last come afresh from G. */
+INLINE vec rounds_together(fixed_rate *hedge, int64_t n, const double *rows, int64_t stride,
+                           const double *low, bool gentle) {
+    experts pool = hedge->pool;
+    vec least = gentle ? VZERO : least_after_rounds(&pool, n, rows, stride, low);
+    vec paid[LANES] = {0}, totals[LANES] = {0}, last_total = VZERO, *weights = hedge->weights;
+    double rate = hedge->rate;
+    FOR_VECTORS(k, end, n, {
+        vec cumulative = pool.cumulative[k], weight = weights[k];
+        EACH_LANE(r) {
+            vec losses = vload_less(rows + r * stride, k, end, low[r]);
+            paid[r] += weight * losses;
+            totals[r] += weight;
+            cumulative += losses;
+            weight = gentle && r < LANES - 1 ? weight * vexp_gentle(-rate * losses)
+                                             : raw_weights(&pool, k, cumulative - least[r], rate);
+            prefetch(rows, LANES * (stride + k * LANES + r));
+        }
+        pool.cumulative[k] = cumulative - least[LANES - 1];
+        last_total += weights[k] = weight;
+    });
+    hedge->total = vsum(last_total);
+    return vfold(SUM, paid) / vfold(SUM, totals);
+}
+
+/* LANES rounds at once, returning what each cost above its least loss. The weights depend on G
+ * alone, so these rounds need not wait for each other, and they share their sums over the lanes. */
+INLINE vec fixed_rate_rounds(fixed_rate *hedge, int64_t n, const double *rows, int64_t stride,
+                             extents range) {
+    vec spans = range.high - range.low;
+    const double *low = (double *)&range.low;
+    vec paid = vall(vless_equal(hedge->rate * spans, vsplat(GENTLE)))
+                   ? rounds_together(hedge, n, rows, stride, low, true)
+                   : rounds_together(hedge, n, rows, stride, low, false);
+    hedge->squared_widths += vsum(spans * spans);
+    if (RARELY(hedge->total < hedge->sagged)) rezero(hedge, n);
+    return paid;
 }
 
 /* ln(1/π)/η + (η/8) Σ s² */

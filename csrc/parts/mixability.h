@@ -9,8 +9,8 @@
 #include "experts.h"
 
 INLINE mix_outcome mix_round(experts *pool, int64_t n, const double *g, extent row,
-                             double temperature) {
-    double rate = rate_at(temperature), rise = leaders_rise(pool, n, g, row.low);
+                             double temperature, double rate) {
+    double rise = leaders_rise(pool, n, g, row.low);
     double gap, lead, total;
     vec totals = VZERO, leads = VZERO;
     if (width(row) * rate <= EXP_EXCESS_RANGE) {
@@ -20,13 +20,17 @@ INLINE mix_outcome mix_round(experts *pool, int64_t n, const double *g, extent r
             vec losses = vload_less(g, k, n, row.low);
             vec weights = raw_weights(pool, k, pool->cumulative[k], rate);
             totals += weights;
+            prefetch(g, n + k * LANES);
             leads += weights * (rise - losses);
             bends += weights * vexp_excess((rise - losses) * rate);
             pool->cumulative[k] = advanced(pool, k, losses, rise);
         }
         double bend = vsum(bends);
         total = vsum(totals), lead = vsum(leads);
-        gap = temperature * (bend / total - log1p_deficit(lead * rate + bend, total));
+        double change = lead * rate + bend;
+        gap = temperature * (bend / total - (width(row) * rate <= GENTLE / 2
+                                                 ? gentle_log1p_deficit(change / total)
+                                                 : log1p_deficit(change, total)));
         if (RARELY(rate == 0)) gap = rise - lead / total;
     } else {
         /* The new weights come from the new G, since an expert of weight 0 can decide δ. */
@@ -36,6 +40,7 @@ INLINE mix_outcome mix_round(experts *pool, int64_t n, const double *g, extent r
             vec weights = raw_weights(pool, k, pool->cumulative[k], rate);
             vec next_weights = raw_weights(pool, k, next, rate);
             totals += weights;
+            prefetch(g, n + k * LANES);
             leads += weights * (rise - losses);
             changes += next_weights - weights;
             next_totals += next_weights;
@@ -46,9 +51,9 @@ INLINE mix_outcome mix_round(experts *pool, int64_t n, const double *g, extent r
         double growth = change >= -total / 2 && change <= total
                             ? change / total - log1p_deficit(change, total)
                             : log(vsum(next_totals) / total);
-        gap = temperature * growth - lead / total;
+        gap = lesser(temperature * growth - lead / total, width(row));
     }
-    return (mix_outcome){rise - lead / total, lesser(greater(gap, 0), width(row))};
+    return (mix_outcome){rise - lead / total, greater(gap, 0)};
 }
 
 /* λ = gap/a, kept finite. A one-point domain has a = 0 and no gap. */

@@ -9,10 +9,17 @@ INLINE vec vsplat(double x) { return _mm256_set1_pd(x); }
 INLINE vmask vless(vec a, vec b) { return _mm256_cmp_pd(a, b, _CMP_LT_OQ); }
 INLINE vmask vless_equal(vec a, vec b) { return _mm256_cmp_pd(a, b, _CMP_LE_OQ); }
 INLINE bool vany(vmask mask) { return _mm256_movemask_pd(mask) != 0; }
+INLINE bool vall(vmask mask) { return _mm256_movemask_pd(mask) == 0xf; }
 INLINE vec vselect(vmask mask, vec a, vec b) { return _mm256_blendv_pd(b, a, mask); }
 INLINE vec vmin(vec a, vec b) { return _mm256_min_pd(a, b); }
 INLINE vec vmax(vec a, vec b) { return _mm256_max_pd(a, b); }
 INLINE vec vsqrt(vec a) { return _mm256_sqrt_pd(a); }
+INLINE vec vover_sqrt(double a, vec b) { return a / vsqrt(b); }
+
+INLINE vec in_register(vec a) {
+    __asm__("" : "+x"(a));
+    return a;
+}
 
 #define FOLD(operation, a)                                                                         \
     __m128d half = operation(_mm256_castpd256_pd128(a), _mm256_extractf128_pd(a, 1));              \
@@ -22,9 +29,15 @@ INLINE double vsum(vec a) { FOLD(_mm_add_pd, a); }
 INLINE double vlowest(vec a) { FOLD(_mm_min_pd, a); }
 INLINE double vhighest(vec a) { FOLD(_mm_max_pd, a); }
 
-INLINE vec vsums(const vec rows[LANES]) {
-    vec first = _mm256_hadd_pd(rows[0], rows[1]), last = _mm256_hadd_pd(rows[2], rows[3]);
-    return _mm256_permute2f128_pd(first, last, 0x21) + _mm256_blend_pd(first, last, 0xc);
+INLINE vec fold_neighbours(folding how, const vec *rows) {
+    return VCOMBINE(how, _mm256_unpacklo_pd(rows[0], rows[1]),
+                    _mm256_unpackhi_pd(rows[0], rows[1]));
+}
+
+INLINE vec vfold(folding how, const vec rows[LANES]) {
+    vec first = fold_neighbours(how, rows), last = fold_neighbours(how, rows + 2);
+    return VCOMBINE(how, _mm256_permute2f128_pd(first, last, 0x21),
+                    _mm256_blend_pd(first, last, 0xc));
 }
 
 INLINE vec vload_part(const double *from, int64_t count, double fill) {

@@ -9,25 +9,41 @@ INLINE vec vsplat(double x) { return _mm512_set1_pd(x); }
 INLINE vmask vless(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ); }
 INLINE vmask vless_equal(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
 INLINE bool vany(vmask mask) { return mask != 0; }
+INLINE bool vall(vmask mask) { return mask == 0xff; }
 INLINE vec vselect(vmask mask, vec a, vec b) { return _mm512_mask_mov_pd(b, mask, a); }
 INLINE vec vmin(vec a, vec b) { return _mm512_min_pd(a, b); }
 INLINE vec vmax(vec a, vec b) { return _mm512_max_pd(a, b); }
 INLINE vec vsqrt(vec a) { return _mm512_sqrt_pd(a); }
+
+/* A 14-bit estimate and one step of fourth order: a third quicker than a root and a division. */
+INLINE vec vover_sqrt(double a, vec b) {
+    vec estimate = _mm512_rsqrt14_pd(b), error = 1 - b * estimate * estimate, first = a * estimate;
+    return first + first * error * (0.5 + error * (0.375 + error * 0.3125));
+}
+
+/* Keeps GCC from loading a value again for each use, which is slow across cache lines. */
+INLINE vec in_register(vec a) {
+    __asm__("" : "+v"(a));
+    return a;
+}
+
 INLINE double vsum(vec a) { return _mm512_reduce_add_pd(a); }
 INLINE double vlowest(vec a) { return _mm512_reduce_min_pd(a); }
 INLINE double vhighest(vec a) { return _mm512_reduce_max_pd(a); }
 
-INLINE vec add_neighbours(vec a, vec b) {
-    return _mm512_unpacklo_pd(a, b) + _mm512_unpackhi_pd(a, b);
+INLINE vec fold_neighbours(folding how, const vec *rows) {
+    return VCOMBINE(how, _mm512_unpacklo_pd(rows[0], rows[1]),
+                    _mm512_unpackhi_pd(rows[0], rows[1]));
 }
 
-INLINE vec add_pairs(vec a, vec b) {
-    return _mm512_shuffle_f64x2(a, b, 0x88) + _mm512_shuffle_f64x2(a, b, 0xdd);
+INLINE vec fold_pairs(folding how, vec a, vec b) {
+    return VCOMBINE(how, _mm512_shuffle_f64x2(a, b, 0x88), _mm512_shuffle_f64x2(a, b, 0xdd));
 }
 
-INLINE vec vsums(const vec rows[LANES]) {
-    return add_pairs(add_pairs(add_neighbours(rows[0], rows[1]), add_neighbours(rows[2], rows[3])),
-                     add_pairs(add_neighbours(rows[4], rows[5]), add_neighbours(rows[6], rows[7])));
+INLINE vec vfold(folding how, const vec rows[LANES]) {
+    vec first = fold_pairs(how, fold_neighbours(how, rows), fold_neighbours(how, rows + 2));
+    vec last = fold_pairs(how, fold_neighbours(how, rows + 4), fold_neighbours(how, rows + 6));
+    return fold_pairs(how, first, last);
 }
 
 INLINE vec vload_part(const double *from, int64_t count, double fill) {

@@ -7,16 +7,22 @@ INLINE vec vsplat(double x) { return (vec){x, x}; }
 INLINE vmask vless(vec a, vec b) { return (vmask)(a < b); }
 INLINE vmask vless_equal(vec a, vec b) { return (vmask)(a <= b); }
 INLINE bool vany(vmask mask) { return (mask[0] | mask[1]) != 0; }
+INLINE bool vall(vmask mask) { return (mask[0] & mask[1]) != 0; }
 INLINE vec vselect(vmask mask, vec a, vec b) {
     return (vec)((mask & (vmask)a) | (~mask & (vmask)b));
 }
 INLINE vec vmin(vec a, vec b) { return vselect(vless(a, b), a, b); }
 INLINE vec vmax(vec a, vec b) { return vselect(vless(b, a), a, b); }
 INLINE vec vsqrt(vec a) { return (vec){sqrt(a[0]), sqrt(a[1])}; }
+INLINE vec vover_sqrt(double a, vec b) { return a / vsqrt(b); }
+INLINE vec in_register(vec a) { return a; }
 INLINE double vsum(vec a) { return a[0] + a[1]; }
 INLINE double vlowest(vec a) { return lesser(a[0], a[1]); }
 INLINE double vhighest(vec a) { return greater(a[0], a[1]); }
-INLINE vec vsums(const vec rows[LANES]) { return (vec){vsum(rows[0]), vsum(rows[1])}; }
+
+INLINE vec vfold(folding how, const vec rows[LANES]) {
+    return VCOMBINE(how, ((vec){rows[0][0], rows[1][0]}), ((vec){rows[0][1], rows[1][1]}));
+}
 
 INLINE vec vload_part(const double *from, int64_t count, double fill) {
     (void)count;

@@ -21,6 +21,15 @@ INLINE vec vexp_excess(vec y) {
     return y2 * DEGREE_NINE(c, y, y2, y4);
 }
 
+#define GENTLE 0x1p-5
+
+/* eʸ for |y| ≤ GENTLE, in half the operations of vexp. */
+INLINE vec vexp_gentle(vec y) {
+    vec y2 = y * y;
+    vec tail = (1. / 24 + y * (1. / 120)) + y2 * (1. / 720 + y * (1. / 5040));
+    return (1 + y) + y2 * ((0.5 + y * (1. / 6)) + y2 * tail);
+}
+
 /* eˣ to about an ulp, for x < 709. It is 0 from −700 down, as subnormal numbers are slow. */
 INLINE vec vexp(vec x) {
     const double log2_e = 1.4426950408889634, rounder = 0x1.8p52;
@@ -44,6 +53,13 @@ INLINE double log1p_deficit(double change, double total) {
     double z = change / total, s = change / (2 * total + change);
     double u = s * s, u2 = u * u, u4 = u2 * u2;
     return z * s - 2 * s * u * DEGREE_NINE(atanh_tail, u, u2, u4);
+}
+
+/* The same by its series, with a shorter chain, for |z| ≤ GENTLE/2. */
+INLINE double gentle_log1p_deficit(double z) {
+    double z2 = z * z, z4 = z2 * z2;
+    double tail = (1. / 6 - z * (1. / 7)) + z2 * (1. / 8 - z * (1. / 9));
+    return z2 * ((0.5 - z * (1. / 3)) + z2 * (0.25 - z * 0.2) + z4 * tail);
 }
 
 /* ln(1 + z) for z in [−½, 1]. */

@@ -22,12 +22,10 @@ INLINE double dot(const double *a, const double *b, int64_t n) {
 
 /* Whether every entry lies within ±limit, which NaN does not. */
 INLINE bool all_within(const double *row, int64_t n, double limit) {
-    vec outside = VZERO;
     EACH_VECTOR(k, n) {
-        outside =
-            vselect(vless_equal(vabs(vload(row, k, n, 0)), vsplat(limit)), outside, vsplat(1));
+        if (!vall(vless_equal(vabs(vload(row, k, n, 0)), vsplat(limit)))) return false;
     }
-    return !vany(vless(VZERO, outside));
+    return true;
 }
 
 INLINE double largest_magnitude(const double *row, int64_t n) {
@@ -35,6 +33,8 @@ INLINE double largest_magnitude(const double *row, int64_t n) {
     EACH_VECTOR(k, n) top = vmax(top, vabs(vload(row, k, n, 0)));
     return vhighest(top);
 }
+
+INLINE bool any_nan(vec a) { return !vall(vless_equal(a, a)); }
 
 typedef struct {
     double low, high;
@@ -49,14 +49,36 @@ INLINE extent extent_of(const double *row, int64_t n) {
         high = vmax(high, entries);
         sum += entries; /* min and max can drop a NaN; a sum cannot */
     }
-    bool has_nan = vany(vless(VZERO, vselect(vless_equal(sum, sum), VZERO, vsplat(1))));
-    return (extent){vlowest(low), vhighest(high), has_nan};
+    return (extent){vlowest(low), vhighest(high), any_nan(sum)};
 }
 
 INLINE double width(extent row) { return row.high - row.low; }
 
 INLINE bool extent_within(extent row, double limit) {
     return !row.has_nan && row.high <= limit && row.low >= -limit;
+}
+
+/* The extents of LANES rows, one in each lane: a third of the work of finding them one by one. */
+typedef struct {
+    vec low, high;
+    bool has_nan;
+} extents;
+
+INLINE extents extents_of(const double *rows, int64_t stride, int64_t n) {
+    vec lows[LANES], highs[LANES], sums[2] = {0};
+    EACH_LANE(r) lows[r] = highs[r] = vsplat(rows[r * stride]);
+    FOR_VECTORS(
+        k, end, n, EACH_LANE(r) {
+            vec entries = vload(rows + r * stride, k, end, rows[r * stride]);
+            lows[r] = vmin(lows[r], entries);
+            highs[r] = vmax(highs[r], entries);
+            sums[r % 2] += entries;
+        });
+    return (extents){vfold(LOWEST, lows), vfold(HIGHEST, highs), any_nan(sums[0] + sums[1])};
+}
+
+INLINE bool extents_within(extents rows, double limit) {
+    return !rows.has_nan && !vany(vless(vsplat(limit), vmax(rows.high, -rows.low)));
 }
 
 /* Vector k of the row less `offset`, with zeros past its end. */

@@ -3,12 +3,14 @@
  *
  * Each of those headers gives:
  *   vsplat(x)                     x in every lane
- *   vless, vless_equal, vany      masks; a comparison with NaN is false
+ *   vless, vless_equal            masks; a comparison with NaN is false
+ *   vany(mask), vall(mask)
  *   vselect(mask, a, b)           a where the mask is set, else b
  *   vmin(a, b), vmax(a, b)        b if either is NaN
- *   vsqrt(a)
+ *   vsqrt(a), vover_sqrt(a, b)    √a and a/√b
+ *   in_register(a)                a
  *   vsum, vlowest, vhighest       over the lanes
- *   vsums(rows)                   lane i is the sum of rows[i]
+ *   vfold(how, rows)              lane i is the sum, lowest or highest of rows[i]
  *   vload_part, vstore_part       fewer than LANES numbers, touching no others */
 #ifndef FO_VEC_H
 #define FO_VEC_H
@@ -29,6 +31,10 @@
 INLINE double lesser(double a, double b) { return a < b ? a : b; }
 INLINE double greater(double a, double b) { return a > b ? a : b; }
 
+typedef enum { SUM, LOWEST, HIGHEST } folding;
+#define VCOMBINE(how, a, b)                                                                        \
+    (how == SUM ? (vec)(a) + (vec)(b) : how == LOWEST ? vmin(a, b) : vmax(a, b))
+
 #if defined(FO_ISA_avx512)
 #include "avx512.h"
 #elif defined(FO_ISA_avx2)
@@ -46,6 +52,29 @@ INLINE vec vabs(vec a) { return (vec)((vbits)a & (UINT64_MAX >> 1)); }
 
 /* Visits the vectors k = 0, 1, … that cover n numbers. */
 #define EACH_VECTOR(k, n) for (int64_t k = 0; k * LANES < (n); k++)
+
+/* Unrolled, so that arrays indexed by the lane can live in registers. */
+#define EACH_LANE(lane) _Pragma("GCC unroll 8") for (int lane = 0; lane < LANES; lane++)
+
+/* Runs a statement for each vector k of n numbers, compiled twice: with `end` just past vector k,
+ * so that vload(…, k, end, …) needs no test, and with end = n for a last, partial vector. */
+#define FOR_VECTORS(k, end, n, ...)                                                                \
+    do {                                                                                           \
+        int64_t k = 0;                                                                             \
+        for (; k < (n) / LANES; k++) {                                                             \
+            const int64_t end = (k + 1) * LANES;                                                   \
+            __VA_ARGS__;                                                                           \
+        }                                                                                          \
+        if (k * LANES < (n)) {                                                                     \
+            const int64_t end = k * LANES + ((n) & (LANES - 1));                                   \
+            __VA_ARGS__;                                                                           \
+        }                                                                                          \
+    } while (0)
+
+/* Asks for memory that a later round will read. Any address is safe. */
+INLINE void prefetch(const double *base, int64_t ahead) {
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)ahead * sizeof(double)), 0, 2);
+}
 
 INLINE int64_t vectors_for(int64_t n) { return (n + LANES - 1) / LANES; }
 

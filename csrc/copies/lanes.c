@@ -1,0 +1,89 @@
+/* One step of copies that lie across the lanes. */
+#include "../domains/threshold.h"
+#include "../simd/exp.h"
+#include "ball_lanes.h"
+
+static bool step_on_ball(copies *set, const double *g, double offset, double factor, vec *z) {
+    int64_t k = 0, groups = vectors_for(*set->count);
+    (void)offset;
+    for (; k + 2 <= groups; k += 2) step_ball_groups(set, k, 2, set->scales + k, g, factor, z + k);
+    if (k < groups) step_ball_groups(set, k, 1, set->scales + k, g, factor, z + k);
+    return true;
+}
+
+static bool step_on_box(copies *set, const double *g, double offset, double factor, vec *z) {
+    const double *lower = set->domain->lower, *upper = set->domain->upper;
+    (void)offset;
+    EACH_VECTOR(k, *set->count) {
+        vec *points = group_points(set, k), steps = factor * set->steps[k], losses[2] = {0};
+        BY_HALVES(j, half, set->domain->dim, {
+            losses[half] += points[j] * g[j];
+            points[j] = vmin(vmax(points[j] - steps * g[j], vsplat(lower[j])), vsplat(upper[j]));
+        })
+        z[k] = losses[0] + losses[1];
+    }
+    return true;
+}
+
+static bool step_on_simplex(copies *set, const double *g, double offset, double factor, vec *z) {
+    int64_t n = set->domain->dim;
+    double floor = set->domain->floor, mass = simplex_mass(set->domain);
+    EACH_VECTOR(k, *set->count) {
+        vec *points = group_points(set, k), steps = factor * set->steps[k];
+        vec losses[2] = {0}, sum = VZERO, count = VZERO;
+        BY_HALVES(j, half, n, {
+            vec loss = vsplat(g[j]) - offset, point = points[j],
+                moved = point - floor - steps * loss;
+            vmask was_active = vless(vsplat(floor), point);
+            losses[half] += point * loss;
+            sum = vselect(was_active, sum + moved, sum);
+            count = vselect(was_active, count + 1, count);
+            points[j] = moved;
+        })
+        z[k] = losses[0] + losses[1];
+        /* Any set of entries gives a level below the threshold, and last round's set is close. */
+        vec level = find_thresholds(points, n, mass, vmax((sum - mass) / count, vsplat(-mass)));
+        for (int64_t j = 0; j < n; j++) points[j] = floor + vmax(points[j] - level, VZERO);
+    }
+    return true;
+}
+
+/* The κ of descent.h's entropic_step, with one point in each lane. */
+INLINE vec entropic_scale(const vec *points, int64_t n, double floor, vec total) {
+    vec kappa, next = 1 / total;
+    do {
+        vec free_sum = VZERO, floored = VZERO;
+        kappa = next;
+        for (int64_t j = 0; j < n; j++) {
+            vmask is_free = vless(vsplat(floor), kappa * points[j]);
+            free_sum = vselect(is_free, free_sum + points[j], free_sum);
+            floored = vselect(is_free, floored, floored + 1);
+        }
+        next = (1 - floor * floored) / free_sum;
+        next = vselect(vless(VZERO, next), vmin(next, kappa), kappa);
+    } while (vany(vless(next, kappa)));
+    return kappa;
+}
+
+static bool step_by_entropy(copies *set, const double *g, double offset, double factor, vec *z) {
+    int64_t n = set->domain->dim;
+    double floor = set->entropy_floor;
+    EACH_VECTOR(k, *set->count) {
+        vec *points = group_points(set, k), steps = factor * set->steps[k];
+        vec loss = VZERO, total = VZERO;
+        for (int64_t j = 0; j < n; j++) {
+            loss += points[j] * (g[j] - offset);
+            total += points[j] *= vexp(steps * (offset - g[j]));
+        }
+        z[k] = loss;
+        vec kappa = entropic_scale(points, n, floor, total);
+        for (int64_t j = 0; j < n; j++) points[j] = vmax(kappa * points[j], vsplat(floor));
+    }
+    return true;
+}
+
+copies_step *step_in_lanes(const copies *set) {
+    if (set->domain->shape == FO_BALL) return step_on_ball;
+    if (set->domain->shape == FO_BOX) return step_on_box;
+    return set->entropy_floor > 0 ? step_by_entropy : step_on_simplex;
+}
