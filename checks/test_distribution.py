@@ -43,7 +43,6 @@ class Environment:
     def check_demo(self):
         report = self.output_of("fastol", "demo")
         assert all(word in report for word in ("Seattle", "AdaHedge", "1,000,000 rounds"))
-        return report
 
 
 @pytest.fixture(scope="module")
@@ -140,6 +139,8 @@ def test_a_function_names_its_missing_extra(bare, extra, call):
     [
         ("cli", "aggregate forecasts.parquet --target y"),
         ("plot", "aggregate forecasts.csv --target y --plot weights.png"),
+        ("plot", "simulate LeaderTrap --rounds 10 --plot regret.png"),
+        ("cluster", "simulate LeaderTrap --rounds 10 --scheduler inproc://unused"),
     ],
 )
 def test_a_command_names_its_missing_extra(bare, extra, arguments):
