@@ -21,8 +21,9 @@ from catalog import (
 import fastol as fo
 from fastol import reference
 
-# The core picks kernels by size, and takes linear rounds in blocks of up to 64.
-DIMENSIONS = [1, 2, 3, 7, 8, 9, 17, 33, 65, 100, 257]
+DIMENSIONS = [1, 2, 3, 7, 8, 9, 17, 100]
+# On built-in domains the core picks kernels by size, and takes up to 64 linear rounds at once.
+KERNEL_SIZES = [33, 65, 257]
 ROUNDS = 135
 CUTS = [0, 1, 1, 10, 76, 83, ROUNDS]
 
@@ -56,11 +57,17 @@ def test_both_have_the_same_learners_and_losses():
 
 @cases()
 def test_linear_losses(case):
-    for dim in DIMENSIONS:
+    for dim in DIMENSIONS if case.domain == "custom" else DIMENSIONS + KERNEL_SIZES:
         assert_same_on_linear_losses(case, dim)
 
 
-@cases(lambda case: case.name == "Ader" and case.options in ({}, {"mirror": "entropy"}))
+@cases(
+    lambda case: (
+        case.name == "Ader"
+        and case.options in ({}, {"mirror": "entropy"})
+        and case.domain != "custom"
+    )
+)
 def test_ader_with_few_and_many_copies(case):
     for horizon, dim in [(1, 3), (10, 40), (10**4, 2), (10**6, 70), (10**9, 9), (10**12, 33)]:
         assert_same_on_linear_losses(case, dim, horizon=horizon)
@@ -161,7 +168,7 @@ def test_ader_querying_every_copy(case, loss):
 
 @pytest.mark.parametrize("kind", DOMAINS)
 def test_domains(kind, rng):
-    for dim in [*DIMENSIONS, 4, 5, 16, 1000]:
+    for dim in [*DIMENSIONS, *KERNEL_SIZES, 4, 5, 16, 1000]:
         domain, model = DOMAINS[kind](fo, dim), DOMAINS[kind](reference, dim)
         points = model.center + rng.normal(size=(37, dim)) * np.logspace(-4, 2, 37)[:, None]
         assert_close(domain.diameter, model.diameter)

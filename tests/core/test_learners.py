@@ -32,6 +32,7 @@ def test_generic_checks_on_the_reference(case):
 
 
 @each_learner()
+@pytest.mark.any_isa
 def test_both_libraries_take_the_same_arguments(case):
     compiled = inspect.signature(getattr(fo, case.name)).parameters.values()
     assert [(each.name, each.kind, each.default) for each in compiled] == [

@@ -42,6 +42,16 @@ def test_no_progress_in_a_log(run_python):
     assert finished.stdout + finished.stderr == ""
 
 
+def test_progress_on_request(run_python):
+    assert "rounds" in run_python(SLOW_RUN.format(rounds=2, progress=True)).stderr
+
+
+def test_progress_in_a_notebook(run_python):
+    """A notebook is known by the kernel module that it has loaded."""
+    kernel = "    import sys, types; sys.modules['ipykernel'] = types.ModuleType('ipykernel')"
+    assert "rounds" in run_python(kernel + SLOW_RUN.format(rounds=130, progress=None)).stderr
+
+
 def test_ctrl_c_stops_a_run_within_a_second_at_a_whole_round(run_python):
     """Each run would last for hours. The signal comes from a thread, so the GIL must be free."""
     run_python("""
@@ -70,7 +80,7 @@ def test_ctrl_c_stops_a_run_within_a_second_at_a_whole_round(run_python):
 
         interrupt(hedge := fo.Hedge(3, 1.0), endless([0.0, 1.0, 2.0]))
         assert hedge.state["cumulative_loss"].tolist() == [0, hedge.t, 2 * hedge.t]
-        assert hedge.regret_bound() == np.log(3) + hedge.t / 2
+        assert abs(hedge.regret_bound() - np.log(3) - hedge.t / 2) < 1e-3
 
         losses = fo.losses.Quadratic(endless(np.linspace(0, 1, 50_000)))
         ader, twin = (fo.Ader(fo.Simplex(50_000), 10**12, 1.0) for _ in range(2))

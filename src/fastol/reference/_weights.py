@@ -41,8 +41,8 @@ def leader_weights(cumulative: Floats) -> Floats:
 
 def instant_regrets(weights: Floats, g: Floats) -> Floats:
     """r = ⟨g, x⟩ − g."""
-    g = g - g[weights.argmax()]  # the heaviest expert's small regret then keeps its digits
-    return float(weights @ g) - g
+    relative: Floats = g - g[weights.argmax()]  # so the heaviest's small regret keeps its digits
+    return float(weights @ relative) - relative
 
 
 def mixability_gap(prior: Floats, cumulative: Floats, temperature: float, g: Floats) -> float:
