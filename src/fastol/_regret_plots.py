@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SPREAD = (10, 90)  # percentiles over seeds
-CERTIFICATE: dict[str, Any] = {"linestyle": "--", "linewidth": 0.9}
+CERTIFICATE: dict[str, Any] = {"linestyle": "--", "linewidth": 0.9, "alpha": 0.7}
 WIDEST_LINEAR = 8  # a larger ratio of certificate to regret would flatten the regrets
 
 

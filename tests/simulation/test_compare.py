@@ -164,19 +164,25 @@ def test_a_failure_stops_the_other_seeds_and_leaves_the_users_pool_running():
         assert pool.submit(abs, -1).result() == 1
 
 
-def test_ctrl_c_stops_the_default_threads():
-    class Interrupted(Endless):
+@pytest.mark.parametrize("long", [Endless(10**15), fo.scenarios.LowerBound(10**11, 2, 0)])
+def test_ctrl_c_stops_the_default_threads(long):
+    interrupt = signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)
+    # Python drops an interrupt that lands in a finalizer, so press again as a user would.
+    presses = [threading.Timer(seconds, *interrupt) for seconds in (0.1, 10, 20)]
+
+    class Interrupted(Noise):
         def stream(self, seed):
-            if seed == 0:
-                main = threading.main_thread().ident
-                threading.Timer(0.1, signal.pthread_kill, (main, signal.SIGINT)).start()
-            return super().stream(seed)
+            for press in presses if seed == 0 else ():
+                press.start()
+            return long.stream(seed)
 
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
     try:
         with pytest.raises(KeyboardInterrupt):
             fo.compare(mixed_learners(), Interrupted(10**15), 100)
     finally:
+        for press in presses:
+            press.cancel()
         signal.signal(signal.SIGINT, handler)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("fastol")]
 

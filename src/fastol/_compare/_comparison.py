@@ -81,7 +81,8 @@ class Comparison:
 
     def _row(self, name: str) -> list[Cell]:
         regret = self.regret[name]
-        error = regret.std(ddof=1) / math.sqrt(len(regret)) if len(regret) > 1 else None
+        offsets = regret - regret[0]  # equal regrets then have an error of exactly 0
+        error = offsets.std(ddof=1) / math.sqrt(len(regret)) if len(regret) > 1 else None
         nanoseconds = 1e9 * self.seconds[name].mean() / self.rounds
         return [name, regret.mean(), error, self.bound[name].mean(), f"{nanoseconds:,.1f}"]
 

@@ -4,8 +4,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from queue import Empty, SimpleQueue
 
+from ..scenarios._base import heartbeat
 from ._study import Outcome, Study
 
 POLL_SECONDS = 0.1
@@ -64,7 +66,10 @@ class _Batch:
         self.stopping = False
 
     def submit(self, seed: int) -> None:
-        future = self.pool.submit(self.study.play, seed, self._tick if self.threaded else None)
+        if self.threaded:
+            future = self.pool.submit(copy_context().run, self._play_in_thread, seed)
+        else:
+            future = self.pool.submit(self.study.play, seed)
         self.pending[future] = seed
         future.add_done_callback(self.finished.put)
 
@@ -100,6 +105,10 @@ class _Batch:
             raise
         self.keep(seed, outcome)
         del self.pending[future]
+
+    def _play_in_thread(self, seed: int) -> Outcome:
+        heartbeat.set(lambda: self._tick(0))
+        return self.study.play(seed, self._tick)
 
     def _tick(self, rounds: int) -> None:
         if self.stopping:

@@ -111,7 +111,8 @@ def _pickled_parts(value: Any) -> dict[str, Any]:
         return {}
     if isinstance(reduced, str):
         return {"<name>": reduced}
-    arguments, state, items, pairs = [*reduced, None, None, None][1:5]
+    padded: list[Any] = [*reduced, None, None, None]
+    arguments, state, items, pairs = padded[1:5]
     named = isinstance(state, dict) and all(isinstance(key, str) for key in state)
     rest = {
         "<arguments>": [argument for argument in arguments if argument is not type(value)],

@@ -1,7 +1,8 @@
 """What the scenarios share: seeding, and the cutting of rounds into segments and chunks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,10 @@ from ._draws import Draws
 # Long enough to hide Python's overhead, short enough to stay in cache. Streams depend on it.
 CHUNK_ENTRIES = 2**17
 MAX_SEED = 2**128 - 1
+
+# Called during long work between chunks. Ctrl-C reaches only the main thread, so `compare` stops
+# the others by raising from this.
+heartbeat: ContextVar[Callable[[], None]] = ContextVar("heartbeat", default=lambda: None)
 
 Chunk = tuple[Any, Floats]
 Lengths = NDArray[np.int64]
@@ -31,7 +36,11 @@ class Scenario(ABC):
 
     def stream(self, seed: int) -> Iterator[Chunk]:
         """The `(losses, comparator)` chunks that `seed`, a whole number from 0, stands for."""
-        return self._chunks(Draws(_checks.count(seed, "seed", least=0, most=MAX_SEED)))
+        draws = Draws(_checks.count(seed, "seed", least=0, most=MAX_SEED))
+        # glibc keeps freed memory up to twice the largest block freed so far. Without this one,
+        # it would hand each chunk's pages back to the system and fault them in again.
+        np.empty(8 * CHUNK_ENTRIES)
+        return self._chunks(draws)
 
     @abstractmethod
     def _chunks(self, draws: Draws) -> Iterator[Chunk]: ...

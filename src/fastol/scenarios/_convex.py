@@ -11,7 +11,7 @@ from .. import _checks
 from .._checks import Floats
 from .._domains import Ball
 from ..losses import Quadratic, Squared
-from ._base import Chunk, Lengths, Scenario, held, segment_groups, spans
+from ._base import Chunk, Lengths, Scenario, heartbeat, held, segment_groups, spans
 from ._draws import Draws
 
 DIAMETER = 2.0
@@ -184,6 +184,7 @@ class LowerBound(_OnUnitBall):
         """The sum of the signs that each block is about to draw."""
         sums = np.zeros((len(lengths), self.dim))
         for span in spans(int(lengths.sum()), self.dim):
+            heartbeat.get()()
             signs = preview.signs((len(span), self.dim))
             if len(lengths) == 1:
                 sums += np.einsum("td->d", signs)
