@@ -1,0 +1,34 @@
+"""A checkpoint folder in format 1, which every later release must open and continue from."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import fastol as fo
+
+STORED = Path(__file__).parents[1] / "fixtures" / "format-1" / "checkpoint"
+
+
+def study(seeds, checkpoint=None):
+    """The stored folder is this study's seeds 0 and 1. Never write it again."""
+    scenario = fo.scenarios.SwitchingExperts(500, n=3, switches=2)
+    learners = {
+        "AdaHedge": fo.AdaHedge(3, prior=[1, 2, 3]),
+        "FixedShare": fo.FixedShare(3, eta=0.5, share=0.01),
+        "Ader": fo.Ader(scenario.domain, scenario.rounds, scenario.lipschitz),
+    }
+    return fo.compare(learners, scenario, seeds, every=200, checkpoint=checkpoint)
+
+
+def test_the_stored_folder_opens_and_is_continued(tmp_path):
+    folder = shutil.copytree(STORED, tmp_path / "study")
+    continued, fresh = study(3, folder), study(3)
+    for name, curve in fresh.curves.items():
+        assert continued.regret[name] == pytest.approx(fresh.regret[name], rel=1e-9)
+        for key, values in curve.items():
+            assert continued.curves[name][key] == pytest.approx(values, rel=1e-9)
+    # A seed played again would be stored with another time.
+    for name in ("seed-0.fastol", "seed-1.fastol"):
+        assert (folder / name).read_bytes() == (STORED / name).read_bytes()
+    assert (folder / "seed-2.fastol").exists()
