@@ -18,16 +18,26 @@
             if (j < (n)) __VA_ARGS__                                                               \
         }
 
-INLINE void lane_margins(const copies *set, int64_t first, int groups, const double *row,
-                         vec *margins) {
+/* Each copy's inner products with a row and with itself, both from the origin. */
+INLINE void lane_products(const copies *set, int64_t first, int groups, const double *row,
+                          vec *margins, vec *squares) {
     int64_t n = set->domain->dim;
     const vec *points = group_points(set, first);
-    vec sums[2][USUAL_GROUPS] = {0};
-    BY_HALVES(j, half, n, EACH_GROUP(k, groups) sums[half][k] += points[k * n + j] * row[j];)
-    EACH_GROUP(k, groups) margins[k] = set->scales[first + k] * (sums[0][k] + sums[1][k]);
+    vec with_row[2][USUAL_GROUPS] = {0}, with_self[2][USUAL_GROUPS] = {0};
+    BY_HALVES(
+        j, half, n, EACH_GROUP(k, groups) {
+            vec point = in_register(points[k * n + j]);
+            with_row[half][k] += point * row[j];
+            with_self[half][k] += point * point;
+        })
+    EACH_GROUP(k, groups) {
+        vec scale = set->scales[first + k];
+        margins[k] = scale * (with_row[0][k] + with_row[1][k]);
+        squares[k] = scale * (scale * (with_self[0][k] + with_self[1][k]));
+    }
 }
 
-/* `scales` are those of these groups, or a copy that the caller keeps in registers. z may be NULL.
+/* `scales` are those of these groups, or a copy that the caller keeps in registers.
  */
 INLINE void step_ball_groups(copies *set, int64_t first, int groups, vec *scales, const double *g,
                              double factor, vec *z) {
@@ -47,7 +57,7 @@ INLINE void step_ball_groups(copies *set, int64_t first, int groups, vec *scales
     })
     EACH_GROUP(k, groups) {
         scales[k] = ball_shrink(squares[0][k] + squares[1][k], set->domain->radius);
-        if (z) z[k] = shrinks[k] * losses[k];
+        z[k] = shrinks[k] * losses[k];
     }
 }
 
@@ -63,6 +73,24 @@ INLINE void step_usual_ball(copies *set, const double *rows, vec z[LANES][MAX_GR
     _Pragma("GCC unroll 1") for (int r = 0; r < LANES; r++)
         step_ball_groups(set, 0, USUAL_GROUPS, scales, rows + r * set->domain->dim, 1, z[r]);
     EACH_GROUP(k, USUAL_GROUPS) set->scales[k] = scales[k];
+}
+
+/* A step along slope × row on a usual ball. Its norms come from lane_products, so the next round's
+ * scales need not wait for the points. */
+INLINE void step_from_products(copies *set, const double *row, double row_squares, double slope,
+                               const vec *margins, const vec *squares) {
+    int64_t n = set->domain->dim;
+    vec steps[USUAL_GROUPS], shrinks[USUAL_GROUPS], *points = set->points;
+    EACH_GROUP(k, USUAL_GROUPS) {
+        steps[k] = slope * set->steps[k], shrinks[k] = set->scales[k];
+        vec moved = squares[k] + steps[k] * (steps[k] * row_squares - 2 * margins[k]);
+        set->scales[k] = ball_shrink(moved, set->domain->radius);
+    }
+    for (int64_t j = 0; j < n; j++) {
+        vec entry = vsplat(row[j]);
+        EACH_GROUP(k, USUAL_GROUPS)
+        points[k * n + j] = shrinks[k] * points[k * n + j] - steps[k] * entry;
+    }
 }
 
 #endif

@@ -80,7 +80,8 @@ void blend_copies(const copies *set, const vec *weights, double total, vec *x) {
 void copy_margins(const copies *set, const double *row, vec *margins) {
     EACH_VECTOR(group, *set->count) {
         if (!set->in_rows) {
-            lane_margins(set, group, 1, row, margins + group);
+            vec unused;
+            lane_products(set, group, 1, row, margins + group, &unused);
             continue;
         }
         vec sums[LANES] = {0}; /* the rows of idle lanes are there, and zero */

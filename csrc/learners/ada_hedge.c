@@ -1,6 +1,9 @@
 /* AdaHedge: exponential weights at the temperature λ = Δ/a, where Δ sums the mixability gaps. */
 #include "../parts/mixability.h"
 
+/* Up to this many experts, finding several rounds' extents at once pays. */
+#define SHORT_ROW 32
+
 typedef struct {
     fo_learner base;
     experts pool;
@@ -46,11 +49,13 @@ static int64_t learn_many(fo_learner *base, const double *rows, int64_t count, f
     ada_hedge *self = (ada_hedge *)base;
     int64_t n = base->domain.dim, done = 0;
     double gap = self->gap;
-    while (done + LANES <= count) {
+    while (n <= SHORT_ROW && done + LANES <= count) {
         extents range = extents_of(rows + done * n, n, n);
         if (!extents_within(range, base->limit)) break;
+        /* One width for all, so that they take the same branch, which is then predicted. */
+        double widest = vhighest(range.high - range.low);
         _Pragma("GCC unroll 1") for (int r = 0; r < LANES; r++, done++) {
-            extent row = {.low = range.low[r], .high = range.high[r]};
+            extent row = {.low = range.low[r], .high = range.low[r] + widest};
             gap = play_round(self, rows + done * n, row, gap, charges + done);
         }
     }

@@ -3,6 +3,9 @@
 #include "../parts/descent.h"
 #include "../parts/fixed_rate.h"
 
+/* How often multiplied weights are taken afresh from the cumulative losses. */
+#define REFRESH_ROUNDS 32
+
 typedef struct {
     fo_learner base;
     copies set;
@@ -63,7 +66,8 @@ INLINE double squared_size(const ader *self, gauge size) {
 /* Whether slope × a row of this size is an ordinary gradient, needing no closer look. */
 INLINE bool is_tame(double slope, gauge size, double limit) {
     double squares = slope * (slope * size.squares);
-    return squares < limit * limit && (squares >= SMALLEST_SQUARE || slope == 0);
+    return squares < limit * limit && size.squares > SMALLEST_SQUARE &&
+           (squares >= SMALLEST_SQUARE || slope == 0);
 }
 
 /* Records that every copy stepped along slope × a row of this size. */
@@ -135,6 +139,11 @@ static int64_t learn_many(fo_learner *base, const double *rows, int64_t count, f
     return done;
 }
 
+OUT_OF_LINE bool learn_from_gradient(fo_learner *base, const fo_loss *loss, int64_t t,
+                                     double *value) {
+    return predict_query_learn(base, loss, t, value);
+}
+
 /* The gradient is slope × row, and the slope needs only the mixture's margin. So the play itself
  * is never formed, and the copies' margins do not wait for the weights. `is_usual` is a constant
  * that promises USUAL_GROUPS across the lanes of a ball, and keeps the round in registers. */
@@ -145,38 +154,36 @@ INLINE bool learn_from_margins(ader *self, const fo_loss *loss, int64_t t, doubl
     int64_t lanes = LANES * (is_usual ? USUAL_GROUPS : vectors_for(base->copies));
     const double *row = loss->rows + t * base->domain.dim;
     gauge size;
-    vec margins[MAX_GROUPS], losses[MAX_GROUPS], mixed = VZERO;
+    vec margins[MAX_GROUPS], squares[USUAL_GROUPS], losses[MAX_GROUPS], mixed = VZERO;
+    if (RARELY(!measure(self, row, &size))) return learn_from_gradient(base, loss, t, value);
     if (is_usual)
-        lane_margins(set, 0, USUAL_GROUPS, row, margins);
+        lane_products(set, 0, USUAL_GROUPS, row, margins, squares);
     else
         copy_margins(set, row, margins);
     EACH_VECTOR(k, lanes) mixed += self->meta.weights[k] * margins[k];
-    double margin = vsum(mixed) / self->meta.total + loss_at_ball_center(&base->domain, row);
-    tangent local = at_margin(loss, t, margin);
+    double margin = vsum(mixed) * (1 / self->meta.total);
+    tangent local = at_margin(loss, t, margin + loss_at_ball_center(&base->domain, row));
     double slope = local.slope;
-    if (RARELY(!measure(self, row, &size) || !is_usable_loss(local.value) ||
-               !is_tame(slope, size, base->limit)))
-        return predict_query_learn(base, loss, t, value);
+    if (RARELY(!is_usable_loss(local.value) || !is_tame(slope, size, base->limit)))
+        return learn_from_gradient(base, loss, t, value);
 
     if (is_usual)
-        step_ball_groups(set, 0, USUAL_GROUPS, set->scales, row, slope, NULL);
+        step_from_products(set, row, size.squares, slope, margins, squares);
     else if (!set->step(set, row, slope < 0 ? size.high : size.low, slope, losses))
         return false;
-    int64_t last = lanes / LANES - 1;
-    margins[last] = vtrim(margins[last], last, base->copies, margins[0][0]);
-    extent range = extent_of((double *)margins, lanes);
-    /* Less the least loss, whichever the slope's sign: a branch on it would be a coin toss. */
-    EACH_VECTOR(k, lanes) {
-        losses[k] = vmax(slope * (margins[k] - range.low), slope * (margins[k] - range.high));
-    }
-    fixed_rate_round(&self->meta, lanes, (double *)losses, 0, slope * width(range));
+    EACH_VECTOR(k, lanes) losses[k] = slope * (margins[k] - margin);
+    /* The mixture's own loss, 0, lies among the copies' and so can stand in for idle lanes. */
+    losses[lanes / LANES - 1] =
+        vtrim(losses[lanes / LANES - 1], lanes / LANES - 1, base->copies, 0);
+    double span = width(extent_of((double *)losses, lanes));
+    fixed_rate_nudge(&self->meta, base->copies, lanes, losses, span, base->t % REFRESH_ROUNDS == 0);
     record_step(self, size, slope);
     *value = local.value;
     return true;
 }
 
 /* Each copy steps along the gradient at its own point. Nothing changes until all have. */
-static bool learn_everywhere(ader *self, const fo_loss *loss, int64_t t, double *value) {
+OUT_OF_LINE bool learn_everywhere(ader *self, const fo_loss *loss, int64_t t, double *value) {
     fo_learner *base = &self->base;
     vec z[MAX_GROUPS] = {0}, squares[MAX_GROUPS] = {0}, widths[MAX_GROUPS] = {0};
     predict(base);
@@ -201,7 +208,7 @@ static bool learn_everywhere(ader *self, const fo_loss *loss, int64_t t, double 
 static bool learn_loss(fo_learner *base, const fo_loss *loss, int64_t t, double *value) {
     ader *self = (ader *)base;
     if (self->queries_all) return learn_everywhere(self, loss, t, value);
-    if (!has_margin(loss)) return predict_query_learn(base, loss, t, value);
+    if (!has_margin(loss)) return learn_from_gradient(base, loss, t, value);
     if (is_usual_ball(&self->set)) return learn_from_margins(self, loss, t, value, true);
     return learn_from_margins(self, loss, t, value, false);
 }

@@ -28,7 +28,7 @@ INLINE void rezeroed(const fixed_rate *hedge, int64_t n, vec *out) {
     EACH_VECTOR(k, n) out[k] = hedge->pool.cumulative[k] - least;
 }
 
-static inline void rezero(fixed_rate *hedge, int64_t n) {
+OUT_OF_LINE void rezero(fixed_rate *hedge, int64_t n) {
     vec total = VZERO, *cumulative = hedge->pool.cumulative;
     rezeroed(hedge, n, cumulative);
     EACH_VECTOR(k, n) {
@@ -57,6 +57,21 @@ INLINE double fixed_rate_round(fixed_rate *hedge, int64_t n, const double *g, do
     hedge->squared_widths += span * span;
     if (RARELY(hedge->total < hedge->sagged)) rezero(hedge, n);
     return vsum(paid) / earlier_total;
+}
+
+/* One round on losses around 0 that span `span`, given for `lanes` ≥ n experts. While they are
+ * gentle the weights are only multiplied, which is quicker; `refresh` takes them afresh from G. */
+INLINE void fixed_rate_nudge(fixed_rate *hedge, int64_t n, int64_t lanes, const vec *losses,
+                             double span, bool refresh) {
+    vec total = VZERO;
+    double rate = hedge->rate;
+    EACH_VECTOR(k, lanes) {
+        total += hedge->weights[k] *= vexp_gentle(-rate * losses[k]);
+        hedge->pool.cumulative[k] += losses[k];
+    }
+    hedge->total = vsum(total);
+    hedge->squared_widths += span * span;
+    if (RARELY(refresh || span * rate > GENTLE)) rezero(hedge, n);
 }
 
 /* The least cumulative loss after each of LANES rounds. */

@@ -8,6 +8,7 @@
 
 #include "experts.h"
 
+/* `row` may be wider than g. */
 INLINE mix_outcome mix_round(experts *pool, int64_t n, const double *g, extent row,
                              double temperature, double rate) {
     double rise = leaders_rise(pool, n, g, row.low);
@@ -27,11 +28,11 @@ INLINE mix_outcome mix_round(experts *pool, int64_t n, const double *g, extent r
         }
         double bend = vsum(bends);
         total = vsum(totals), lead = vsum(leads);
-        double change = lead * rate + bend;
-        gap = temperature * (bend / total - (width(row) * rate <= GENTLE / 2
-                                                 ? gentle_log1p_deficit(change / total)
-                                                 : log1p_deficit(change, total)));
-        if (RARELY(rate == 0)) gap = rise - lead / total;
+        double change = lead * rate + bend, share = 1 / total;
+        double deficit = width(row) * rate <= GENTLE / 2 ? gentle_log1p_deficit(change * share)
+                                                         : log1p_deficit(change, total);
+        gap = temperature * share * bend - temperature * deficit;
+        if (RARELY(rate == 0)) return (mix_outcome){rise - lead / total, rise - lead / total};
     } else {
         /* The new weights come from the new G, since an expert of weight 0 can decide δ. */
         vec changes = VZERO, next_totals = VZERO;
@@ -51,9 +52,9 @@ INLINE mix_outcome mix_round(experts *pool, int64_t n, const double *g, extent r
         double growth = change >= -total / 2 && change <= total
                             ? change / total - log1p_deficit(change, total)
                             : log(vsum(next_totals) / total);
-        gap = lesser(temperature * growth - lead / total, width(row));
+        gap = lesser(greater(temperature * growth - lead / total, 0), width(row));
     }
-    return (mix_outcome){rise - lead / total, greater(gap, 0)};
+    return (mix_outcome){rise - lead / total, gap};
 }
 
 /* λ = gap/a, kept finite. A one-point domain has a = 0 and no gap. */

@@ -30,16 +30,14 @@ INLINE vec vexp_gentle(vec y) {
     return (1 + y) + y2 * ((0.5 + y * (1. / 6)) + y2 * tail);
 }
 
-/* eˣ to about an ulp, for x < 709. It is 0 from −700 down, as subnormal numbers are slow. */
+/* eˣ for x < 709, to about an ulp of the result plus one of x. It is 0 from −700 down, as subnormal
+ * numbers are slow. */
 INLINE vec vexp(vec x) {
-    const double log2_e = 1.4426950408889634, rounder = 0x1.8p52;
-    const double ln2_high = 0x1.62e42feep-1, ln2_low = 0x1.a39ef35793c76p-33;
-    vec rounded = x * log2_e + rounder; /* its low bits are the integer k */
-    vec k = rounded - rounder;
-    vec r = x - k * ln2_high - k * ln2_low;
-    vec mantissa = 1 + (r + vexp_excess(r));
-    vec result = (vec)((vbits)mantissa + ((vbits)rounded << 52));
-    return vselect(vless(vsplat(-700), x), result, VZERO);
+    const double log2_e = 1.4426950408889634, ln_2 = 0.6931471805599453;
+    const double rounder = 0x1.8p52 + 1023; /* leaves k and the exponent's bias in the low bits */
+    vec rounded = x * log2_e + rounder, r = x - (rounded - rounder) * ln_2;
+    vec two_to_k = (vec)((vbits)rounded << 52);
+    return vselect(vless(vsplat(-700), x), two_to_k + two_to_k * (r + vexp_excess(r)), VZERO);
 }
 
 /* With s = z/(2 + z), ln(1 + z) = 2 atanh s = 2s + 2s³·P(s²). These are P's, for |s| ≤ ⅓. */

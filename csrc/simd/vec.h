@@ -20,6 +20,7 @@
 #include <stdint.h>
 
 #define INLINE static inline __attribute__((always_inline))
+#define OUT_OF_LINE static __attribute__((noinline, unused))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /* Every kernel is compiled once per instruction set, so external names carry its suffix. */
