@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import gc
 import math
 import signal
 import statistics
@@ -167,7 +168,8 @@ def test_a_failure_stops_the_other_seeds_and_leaves_the_users_pool_running():
 @pytest.mark.parametrize("long", [Endless(10**15), fo.scenarios.LowerBound(10**11, 2, 0)])
 def test_ctrl_c_stops_the_default_threads(long):
     interrupt = signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)
-    # Python drops an interrupt that lands in a finalizer, so press again as a user would.
+    # Python drops an interrupt that lands in a finalizer: run those now, or press again.
+    gc.collect()
     presses = [threading.Timer(seconds, *interrupt) for seconds in (0.1, 10, 20)]
 
     class Interrupted(Noise):
