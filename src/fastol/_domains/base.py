@@ -20,6 +20,13 @@ class Domain(Configured, ABC):
     _center: Floats
     _geometry: Geometry
 
+    def _begin(self, dim: int, name: str = "dim") -> int:
+        """Each constructor's first step."""
+        if "_geometry" in vars(self):
+            raise RuntimeError("a domain cannot be initialised twice, as learners may share it")
+        self._dim = _checks.dimension(dim, name)
+        return self._dim
+
     @property
     def dim(self) -> int:
         """The number of coordinates."""

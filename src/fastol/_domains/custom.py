@@ -48,7 +48,7 @@ class CustomDomain(Domain):
             raise TypeError(f"project must be callable, not {type(project).__name__}")
         if not (linear_minimizer is None or callable(linear_minimizer)):
             raise TypeError("linear_minimizer must be callable or None")
-        self._dim = _checks.dimension(len(start), "the length of center")
+        self._begin(len(start), "the length of center")
         self._center = _checks.vector(start, "center", self._dim).copy()
         self._diameter = _checks.zero_or_positive(diameter, "diameter")
         self._arguments = {

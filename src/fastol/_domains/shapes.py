@@ -20,7 +20,7 @@ class _Round(Domain):
         return self._radius
 
     def _set_size(self, dim: int, radius: float) -> None:
-        self._dim = _checks.dimension(dim)
+        self._begin(dim)
         self._radius = _checks.zero_or_positive(radius, "radius")
         self._diameter = 2 * self._radius
 
@@ -98,7 +98,7 @@ class Box(Domain):
     _upper: Floats
 
     def __init__(self, dim: int, lower: ArrayLike = -1.0, upper: ArrayLike = 1.0) -> None:
-        dim = _checks.dimension(dim)
+        dim = self._begin(dim)
         given = {"lower": _limit(lower, "lower", dim), "upper": _limit(upper, "upper", dim)}
         low, high = (np.full(dim, limit) for limit in given.values())
         if (low > high).any():
@@ -108,7 +108,7 @@ class Box(Domain):
             )
         if 0 < (high - low).max() < 1 / _checks.LARGEST:
             raise ValueError(f"upper − lower must be 0 or reach {1 / _checks.LARGEST:g}")
-        self._dim, self._lower, self._upper = dim, low, high
+        self._lower, self._upper = low, high
         self._diameter, self._center = float(np.linalg.norm(high - low)), (low + high) / 2
         self._arguments = {"dim": dim, **given}
         self._geometry = Geometry("box", dim, self._diameter, lower=low, upper=high)
@@ -147,9 +147,9 @@ class Simplex(Domain):
     _mass: float
 
     def __init__(self, dim: int, floor: float = 0.0) -> None:
-        dim = _checks.dimension(dim)
+        dim = self._begin(dim)
         floor = _checks.zero_or_positive(floor, "floor", 1 / dim)
-        self._dim, self._floor = dim, floor
+        self._floor = floor
         self._mass = 0.0 if floor == 1 / dim else 1 - dim * floor
         self._diameter = math.sqrt(2) * self._mass if dim > 1 else 0.0
         self._center = np.broadcast_to(1 / dim, dim)  # a long projection needs no memory for it
