@@ -100,10 +100,11 @@ def test_wheel_with_numpy_2(bare):
 
 
 def test_the_same_wheel_with_numpy_1_26(wheel, tmp_path):
-    environment = Environment(tmp_path, wheel, "numpy==1.26.*", "pytest")
+    environment = Environment(tmp_path, wheel, "numpy==1.26.*", "pytest", "mpmath")
     environment.check_demo()
     shutil.copytree(ROOT / "tests", tmp_path / "tests")
-    assert " passed" in environment.output_of("pytest", "--quiet", "tests/test_demo.py")
+    files = [f"tests/core/test_{name}.py" for name in ("domains", "hard_inputs", "run", "saving")]
+    assert " passed" in environment.output_of("pytest", "--quiet", *files)
 
 
 def test_sdist(sdist, tmp_path):
@@ -111,7 +112,7 @@ def test_sdist(sdist, tmp_path):
 
 
 def test_git_url(repository, tmp_path):
-    Environment(tmp_path, f"fastol @ git+{repository.as_uri()}").check_demo()
+    Environment(tmp_path, f"git+{repository.as_uri()}").check_demo()
 
 
 def test_importing_loads_no_other_dependency_than_numpy(bare):
