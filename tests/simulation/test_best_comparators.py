@@ -230,3 +230,19 @@ LONG = np.resize([1.0, -1.0], (600_000, 1))
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("loss", [L.Squared, L.Absolute, L.Huber])
+def test_a_level_that_forecasts_share_does_not_move_their_best_mix(loss):
+    rng = np.random.default_rng(3)
+    forecasts = rng.integers(-9, 9, (60, 3)).astype(float)
+    outcomes = forecasts @ [0.5, 0.375, 0.125]
+    mix = best_fixed(loss(forecasts + 2.0**30, outcomes + 2.0**30), fo.Simplex(3))
+    assert mix == pytest.approx([0.5, 0.375, 0.125], abs=1e-5)
+
+
+def test_targets_far_out_of_reach_cost_no_accuracy():
+    targets = [0, 1, 2, 3, 1e15]
+    assert best_fixed(L.Absolute(ONES, targets), WIDE) == pytest.approx([2], abs=1e-5)
+    assert best_fixed(L.Huber(ONES, targets, 4), WIDE) == pytest.approx([2.5], abs=1e-5)
+    assert best_fixed(L.Squared(ONES, targets), WIDE) == pytest.approx([20], abs=1e-5)

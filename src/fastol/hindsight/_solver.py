@@ -36,50 +36,67 @@ def best_path(problem: Problem, budget: float, norm: int) -> Floats:
 
 
 def _solve(problem: Problem, points: int, budget: float, norm: int) -> Floats:
-    domain, rows = problem.domain, np.asarray(problem.rows, np.float64)
-    if isinstance(problem.losses, Linear) and isinstance(domain, Simplex):
-        rows = rows - rows.min(axis=1, keepdims=True)
+    domain, losses = problem.domain, problem.losses
+    rows = np.asarray(problem.rows, np.float64)
+    if isinstance(losses, LogWealth):  # scaling a row only adds a constant to the loss
+        largest = np.abs(rows).max(axis=1, keepdims=True)
+        rows = rows / np.where(largest, largest, 1)
     origin = domain.project(np.zeros(domain.dim))
-    unit = min(domain.diameter, _reach(problem, rows, origin) or np.inf)
+    margins = rows @ origin
+    if isinstance(domain, Simplex):  # moves sum to 0, so a row's level would only cost digits
+        rows = rows - rows.mean(axis=1, keepdims=True)
+    gaps = rows - origin if isinstance(losses, Quadratic) else margins - problem.targets
+    unit = min(domain.diameter, _reach(losses, rows, gaps) or np.inf)
     program = Program(domain, points, origin, unit)
     if budget < points * domain.diameter * domain.dim ** (1 - norm / 2):  # else no path is so long
         program.limit_path(budget, norm)
 
-    if not isinstance(problem.losses, Logistic | LogWealth):
-        total = program.cp.sum(_round_losses(problem, rows, program))
-        return program.points(program.minimise(total / len(rows)))
-    if isinstance(problem.losses, Logistic):
-        curve, rows = _newton.logistic, rows * problem.targets[:, None]
+    if isinstance(losses, Logistic):
+        labels = problem.targets
+        z = _newton.minimise(
+            program, _newton.logistic, unit * rows * labels[:, None], margins * labels
+        )
+    elif isinstance(losses, LogWealth):
+        z = _newton.minimise(program, _newton.negative_log, rows, margins / unit)
     else:
-        largest = np.abs(rows).max(axis=1, keepdims=True)
-        curve, rows = _newton.negative_log, rows / (unit * np.where(largest, largest, 1))
-    return program.points(_newton.minimise(program, curve, unit * rows, rows @ origin))
+        z = program.minimise(
+            program.cp.sum(_round_losses(problem, rows, gaps, program)) / len(rows)
+        )
+    return program.points(z)
 
 
-def _reach(problem: Problem, rows: Floats, origin: Floats) -> float:
-    """About how far from the origin the losses pull, or 0 if they set no such scale."""
-    if isinstance(problem.losses, Quadratic):
-        return _size(rows - origin)
-    if isinstance(problem.losses, Linear | LogWealth) or not rows.any():
-        return 0.0
-    return _size(rows @ origin - problem.targets) / _size(rows)
+def _reach(losses: Any, rows: Floats, gaps: Floats) -> float:
+    """About how far from the origin the losses pull, or 0 if they set no such scale.
 
-
-def _round_losses(problem: Problem, rows: Floats, program: Program) -> Any:
-    """Each round's loss, less a constant, in units that make its slope in z about 1."""
-    cp, z, losses, targets = program.cp, program.z, problem.losses, problem.targets
+    `gaps` holds how far the origin is from each round's centre, target or label.
+    """
     if isinstance(losses, Quadratic):
-        pulls = (rows - program.origin) / program.unit
-        return (cp.square(z) - 2 * cp.multiply(pulls, z)) / max(1.0, _size(pulls))
+        return _size(gaps)
+    if isinstance(losses, Linear | LogWealth) or not rows.any():
+        return 0.0
+    return _size(gaps) / _size(rows)
+
+
+def _round_losses(problem: Problem, rows: Floats, gaps: Floats, program: Program) -> Any:
+    """Each round's loss, less a constant, in units that make its slope in z about 1."""
+    cp, losses = program.cp, problem.losses
+
+    def square(moved: Any, start: Floats) -> Any:
+        return (cp.square(moved) + 2 * cp.multiply(start, moved)) / max(1.0, _size(start))
+
+    if isinstance(losses, Quadratic):
+        return square(program.z, -gaps / program.unit)
     scale = program.unit * _size(rows) or 1.0
     moved = program.products(rows * (program.unit / scale))
     if isinstance(losses, Linear):
         return moved
-    errors = moved + (rows @ program.origin - targets) / scale
     if isinstance(losses, Squared):
-        return cp.square(errors)
+        return square(moved, gaps / scale)
+    # A round whose kink is out of reach is linear, however far away the kink is.
+    far = np.linalg.norm(rows, axis=1) * problem.domain.diameter + getattr(losses, "delta", 0.0)
+    errors = moved + np.clip(gaps, -far, far) / scale
     if isinstance(losses, Hinge):  # 1 − y⟨a, x⟩ is −y times the error, since y² = 1
-        return cp.pos(cp.multiply(-targets, errors))
+        return cp.pos(cp.multiply(-problem.targets, errors))
     if isinstance(losses, Huber):
         return cp.huber(errors, losses.delta / scale) / min(1.0, losses.delta / scale)
     return cp.pos(errors) - (losses.tau if isinstance(losses, Pinball) else 0.5) * errors
