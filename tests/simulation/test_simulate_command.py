@@ -18,7 +18,7 @@ def simulate(*arguments):
 def test_writes_the_numbers_of_compare_and_a_figure(tmp_path, capsys):
     names = ["Hedge:eta=0.1,prior=[1 2 3]", "ader:prior=decaying"]
     out, plot = tmp_path / "out.csv", tmp_path / "out.png"
-    assert simulate("SwitchingExperts:n=3,switches=2", *names, "--out", out, "--plot", plot) == 0
+    assert simulate("SwitchingExperts:n=3,switches=2", "--out", out, *names, "--plot", plot) == 0
 
     learners = fo.Hedge(3, 0.1, [1, 2, 3]), fo.Ader(fo.Simplex(3), 1000, 3**0.5, prior="decaying")
     scenario = fo.scenarios.SwitchingExperts(1000, 3, 2)

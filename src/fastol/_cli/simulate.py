@@ -51,12 +51,9 @@ def register(subparsers: Any) -> None:
     )
     add = parser.add_argument
     add("scenario", metavar="SCENARIO", help="such as LowerBound:dim=2,path_length=32")
-    add(
-        "learners",
-        metavar="LEARNER",
-        nargs="*",
-        help="such as Hedge:eta=0.1 (default: three that suit)",
-    )
+    usual = "such as Hedge:eta=0.1 (default: three that suit the scenario)"
+    # With nargs="*", argparse would refuse learners that come after an option.
+    add("learners", metavar="LEARNER", nargs="+", default=[], help=usual).required = False
     add("--rounds", type=float, default=100_000, help="such as 1e8 (default: %(default)s)")
     add("--seeds", type=int, default=10, help="how many, counted from 0 (default: %(default)s)")
     add("--out", type=Path, metavar="FILE", help="write a CSV with a row for each learner and seed")
