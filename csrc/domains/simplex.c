@@ -18,11 +18,7 @@ static int64_t project_many(const fo_domain *domain, const double *y, double *x,
     if (n > SHORT_ROW) return 0;
     for (; done + LANES <= rows; done += LANES, y += LANES * n, x += LANES * n) {
         vec points[SHORT_ROW], top = vsplat(-INFINITY), sum = VZERO;
-        for (int64_t j = 0; j < n; j++) {
-            vec column = VZERO;
-            for (int lane = 0; lane < LANES; lane++) column[lane] = y[lane * n + j];
-            top = vmax(top, points[j] = column);
-        }
+        for (int64_t j = 0; j < n; j++) top = vmax(top, points[j] = vgather(y + j, n));
         for (int64_t j = 0; j < n; j++) sum += points[j] -= top;
         vec level = find_thresholds(points, n, mass, vmax((sum - mass) / (double)n, vsplat(-mass)));
         for (int64_t j = 0; j < n; j++) {

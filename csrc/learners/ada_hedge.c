@@ -1,8 +1,5 @@
 /* AdaHedge: exponential weights at the temperature λ = Δ/a, where Δ sums the mixability gaps. */
-#include "../parts/mixability.h"
-
-/* Up to this many experts, finding several rounds' extents at once pays. */
-#define SHORT_ROW 32
+#include "../parts/look_ahead.h"
 
 typedef struct {
     fo_learner base;
@@ -27,39 +24,24 @@ static void predict(fo_learner *base) {
                         (vec *)base->play);
 }
 
-/* Returns the new Δ. Each round waits for the last one's, so 1/λ is found in a single division. */
-INLINE double play_round(ada_hedge *self, const double *g, extent row, double gap,
-                         fo_charge *charge) {
-    double lambda = temperature_of(gap, self->a), rate = self->a / gap;
-    if (RARELY(!(lambda > 1e-300 && lambda < 1e300))) rate = rate_at(lambda);
-    mix_outcome round = mix_round(&self->pool, self->base.domain.dim, g, row, lambda, rate);
-    *charge = (fo_charge){round.paid, row.low};
-    return gap + round.gap;
-}
-
 static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     ada_hedge *self = (ada_hedge *)base;
-    extent row = extent_of(g, base->domain.dim);
+    int64_t n = base->domain.dim;
+    extent row = extent_of(g, n);
     if (!extent_within(row, base->limit)) return false;
-    self->gap = play_round(self, g, row, self->gap, charge);
+    mix_outcome round = mix_round(&self->pool, n, g, row, temperature(self));
+    self->gap += round.gap;
+    *charge = (fo_charge){round.paid, row.low};
     return true;
 }
 
 static int64_t learn_many(fo_learner *base, const double *rows, int64_t count, fo_charge *charges) {
     ada_hedge *self = (ada_hedge *)base;
     int64_t n = base->domain.dim, done = 0;
-    double gap = self->gap;
-    while (n <= SHORT_ROW && done + LANES <= count) {
-        extents range = extents_of(rows + done * n, n, n);
-        if (!extents_within(range, base->limit)) break;
-        /* One width for all, so that they take the same branch, which is then predicted. */
-        double widest = vhighest(range.high - range.low);
-        _Pragma("GCC unroll 1") for (int r = 0; r < LANES; r++, done++) {
-            extent row = {.low = range.low[r], .high = range.low[r] + widest};
-            gap = play_round(self, rows + done * n, row, gap, charges + done);
-        }
-    }
-    self->gap = gap;
+    while (n <= FEW_EXPERTS && done + AHEAD <= count &&
+           look_ahead(&self->pool, n, rows + done * n, base->limit, self->a, &self->gap,
+                      charges + done))
+        done += AHEAD;
     return done;
 }
 

@@ -80,9 +80,7 @@ static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     squares += self->squares;
     if (!self->set.step(&self->set, g, offset, step_unit(self, squares), z)) return false;
     extent range = extent_of((double *)z, base->copies);
-    double lambda = temperature(self);
-    mix_outcome round =
-        mix_round(&self->pool, base->copies, (double *)z, range, lambda, rate_at(lambda));
+    mix_outcome round = mix_round(&self->pool, base->copies, (double *)z, range, temperature(self));
     self->gap += round.gap;
     self->squares = squares;
     *charge = charge_for(domain, g, offset, range.low + round.paid);

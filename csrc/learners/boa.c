@@ -23,7 +23,7 @@ static void declare(fo_learner *base) {
 static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     boa *self = (boa *)base;
     regrets round;
-    if (!observe(base, g, &round, charge)) return false;
+    if (!observe_regrets(base, g, &round, charge)) return false;
     int64_t n = round.n;
     vec tops = vsplat(-INFINITY), tested = VZERO, *x = (vec *)base->play;
     EACH_VECTOR(k, n) {

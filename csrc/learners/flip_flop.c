@@ -41,7 +41,7 @@ static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     extent row = extent_of(g, n);
     if (!extent_within(row, base->limit)) return false;
     double lambda = temperature(self);
-    mix_outcome round = lambda > 0 ? mix_round(&self->pool, n, g, row, lambda, rate_at(lambda))
+    mix_outcome round = lambda > 0 ? mix_round(&self->pool, n, g, row, lambda)
                                    : leader_round(&self->pool, n, g, row);
     if (self->hedging) {
         self->hedge_gap += round.gap;

@@ -18,7 +18,7 @@ static void declare(fo_learner *base) {
 static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     ml_poly *self = (ml_poly *)base;
     regrets round;
-    if (!observe(base, g, &round, charge)) return false;
+    if (!observe_regrets(base, g, &round, charge)) return false;
     double largest = greater(round.paid, width(round.row) - round.paid);
     self->largest_square = greater(largest * largest, self->largest_square);
     double damping = greater(self->largest_square, SMALLEST_SQUARE);

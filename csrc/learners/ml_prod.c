@@ -27,7 +27,7 @@ static void start(fo_learner *base) {
 static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     ml_prod *self = (ml_prod *)base;
     regrets round;
-    if (!observe(base, g, &round, charge)) return false;
+    if (!observe_regrets(base, g, &round, charge)) return false;
     vec tops = vsplat(-INFINITY);
     EACH_VECTOR(k, round.n) {
         vec r = instant_regrets(&round, k);

@@ -8,10 +8,9 @@
 
 #include "experts.h"
 
-/* `row` may be wider than g. */
 INLINE mix_outcome mix_round(experts *pool, int64_t n, const double *g, extent row,
-                             double temperature, double rate) {
-    double rise = leaders_rise(pool, n, g, row.low);
+                             double temperature) {
+    double rate = rate_at(temperature), rise = leaders_rise(pool, n, g, row.low);
     double gap, lead, total;
     vec totals = VZERO, leads = VZERO;
     if (width(row) * rate <= EXP_EXCESS_RANGE) {
@@ -28,10 +27,7 @@ INLINE mix_outcome mix_round(experts *pool, int64_t n, const double *g, extent r
         }
         double bend = vsum(bends);
         total = vsum(totals), lead = vsum(leads);
-        double change = lead * rate + bend, share = 1 / total;
-        double deficit = width(row) * rate <= GENTLE / 2 ? gentle_log1p_deficit(change * share)
-                                                         : log1p_deficit(change, total);
-        gap = temperature * share * bend - temperature * deficit;
+        gap = temperature * (bend / total - log1p_deficit(lead * rate + bend, total));
         if (RARELY(rate == 0)) return (mix_outcome){rise - lead / total, rise - lead / total};
     } else {
         /* The new weights come from the new G, since an expert of weight 0 can decide δ. */

@@ -8,7 +8,7 @@ typedef struct {
     const double *g;
     int64_t n;
     extent row;
-    double paid;
+    double paid, residue;
 } regrets;
 
 /* Checks the row and charges for it. */
@@ -16,14 +16,26 @@ INLINE bool observe(fo_learner *learner, const double *g, regrets *round, fo_cha
     int64_t n = learner->domain.dim;
     extent row = extent_of(g, n);
     if (!extent_within(row, learner->limit)) return false;
-    *round = (regrets){g, n, row, dot_less(g, row.low, (vec *)learner->play, n)};
+    *round = (regrets){g, n, row, dot_less(g, row.low, (vec *)learner->play, n), 0};
     *charge = (fo_charge){round->paid, row.low};
     return true;
 }
 
 /* Vector k of the regrets, with zeros past their end. */
 INLINE vec instant_regrets(const regrets *round, int64_t k) {
-    return vtrim(round->paid - vload_less(round->g, k, round->n, round->row.low), k, round->n, 0);
+    vec losses = vload_less(round->g, k, round->n, round->row.low);
+    return vtrim(round->paid - losses - round->residue, k, round->n, 0);
+}
+
+/* The regrets' weighted mean is 0. What rounding left of it comes off them, or else an expert with
+ * nearly all the weight would have a regret of little but rounding. */
+INLINE bool observe_regrets(fo_learner *learner, const double *g, regrets *round,
+                            fo_charge *charge) {
+    if (!observe(learner, g, round, charge)) return false;
+    vec mean = VZERO;
+    EACH_VECTOR(k, round->n) mean += ((vec *)learner->play)[k] * instant_regrets(round, k);
+    round->residue = vsum(mean);
+    return true;
 }
 
 /* play ← share × factors·exp(exponents), normalised. */

@@ -40,30 +40,23 @@ INLINE vec vexp(vec x) {
     return vselect(vless(vsplat(-700), x), two_to_k + two_to_k * (r + vexp_excess(r)), VZERO);
 }
 
-/* With s = z/(2 + z), ln(1 + z) = 2 atanh s = 2s + 2s³·P(s²). These are P's, for |s| ≤ ⅓. */
-static const double atanh_tail[] = {0.3333333333333333,  0.20000000000007348, 0.14285714283539555,
-                                    0.1111111136021308,  0.09090894642692367, 0.07692787147721687,
-                                    0.06657037425626894, 0.06000866202229318, 0.043986849355049526,
-                                    0.08085593838070519};
-
 /* z − ln(1 + z) without cancellation, for z = change/total in [−½, 1]. */
-INLINE double log1p_deficit(double change, double total) {
-    double z = change / total, s = change / (2 * total + change);
-    double u = s * s, u2 = u * u, u4 = u2 * u2;
-    return z * s - 2 * s * u * DEGREE_NINE(atanh_tail, u, u2, u4);
+INLINE vec vlog1p_deficit(vec change, vec total) {
+    /* With s = z/(2 + z), ln(1 + z) = 2 atanh s = 2s + 2s³·P(s²), and z − 2s = z·s. */
+    static const double p[] = {0.3333333333333333,  0.20000000000007348, 0.14285714283539555,
+                               0.1111111136021308,  0.09090894642692367, 0.07692787147721687,
+                               0.06657037425626894, 0.06000866202229318, 0.043986849355049526,
+                               0.08085593838070519};
+    vec z = change / total, s = change / (2 * total + change);
+    vec u = s * s, u2 = u * u, u4 = u2 * u2;
+    return z * s - 2 * s * u * DEGREE_NINE(p, u, u2, u4);
 }
 
-/* The same by its series, with a shorter chain, for |z| ≤ GENTLE/2. */
-INLINE double gentle_log1p_deficit(double z) {
-    double z2 = z * z, z4 = z2 * z2;
-    double tail = (1. / 6 - z * (1. / 7)) + z2 * (1. / 8 - z * (1. / 9));
-    return z2 * ((0.5 - z * (1. / 3)) + z2 * (0.25 - z * 0.2) + z4 * tail);
+INLINE double log1p_deficit(double change, double total) {
+    return vlog1p_deficit(vsplat(change), vsplat(total))[0];
 }
 
 /* ln(1 + z) for z in [−½, 1]. */
-INLINE vec vlog1p(vec z) {
-    vec s = z / (2 + z), u = s * s, u2 = u * u, u4 = u2 * u2;
-    return 2 * (s + s * u * DEGREE_NINE(atanh_tail, u, u2, u4));
-}
+INLINE vec vlog1p(vec z) { return z - vlog1p_deficit(z, vsplat(1)); }
 
 #endif

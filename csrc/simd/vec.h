@@ -94,6 +94,13 @@ INLINE void vstore(double *array, int64_t k, int64_t n, vec value) {
         vstore_part(array + k * LANES, left, value);
 }
 
+/* Every stride-th number from `first` on. Plain loads beat the gather instructions. */
+INLINE vec vgather(const double *first, int64_t stride) {
+    vec gathered = VZERO;
+    EACH_LANE(lane) gathered[lane] = first[lane * stride];
+    return gathered;
+}
+
 /* `value` as vector k of n numbers, with `fill` in the lanes past their end. */
 INLINE vec vtrim(vec value, int64_t k, int64_t n, double fill) {
     static const double lane[] = {0, 1, 2, 3, 4, 5, 6, 7};
