@@ -138,6 +138,8 @@ struct fo_learner {
     double limit;            /* the largest gradient entry that it accepts */
     double value;            /* the last loss evaluated, kept to explain a refusal */
     double *play, *gradient; /* padded with zeros to whole vectors */
+    /* How many rows `learn_many` has added up in `gradient`, sparing the run a pass over them. */
+    int64_t rows_summed;
     fo_field fields[FO_MAX_FIELDS];
     int field_count;
     void *allocations;

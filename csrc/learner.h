@@ -42,7 +42,7 @@ static inline void play_is_ready(fo_learner *learner) { (void)learner; }
 
 static inline void play_uniformly(fo_learner *learner) {
     int64_t n = learner->domain.dim;
-    EACH_VECTOR(k, n)((vec *)learner->play)[k] = vtrim(vsplat(1 / (double)n), k, n, 0);
+    EACH_VECTOR(k, n) ((vec *)learner->play)[k] = vtrim(vsplat(1 / (double)n), k, n, 0);
 }
 
 /* Keeps step × gradient within FO_LARGEST too. */

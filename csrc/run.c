@@ -5,7 +5,7 @@
 #include "learner.h"
 
 #define MAX_BLOCK 64
-#define BLOCK_NUMBERS 2048
+#define BLOCK_NUMBERS 4096
 #define LONG_ROUND 200000 /* beyond this dimension a block of rounds would hold up Ctrl-C */
 
 /* The run's scratch memory. The gradients' sum, less offsets, gives the best fixed point. */
@@ -71,6 +71,7 @@ static int64_t play_block(fo_learner *learner, const fo_chunk *chunk, int64_t co
     const fo_algorithm *algorithm = learner->algorithm;
     const fo_loss *loss = &chunk->loss;
     int64_t n = learner->domain.dim, i = 0;
+    learner->rows_summed = 0;
     if (loss->kind == FO_LINEAR && algorithm->learn_many && !chunk->iterates) {
         i = algorithm->learn_many(learner, loss->rows + chunk->done * n, count, charges);
         learner->t += i;
@@ -92,11 +93,12 @@ static int64_t play_block(fo_learner *learner, const fo_chunk *chunk, int64_t co
 
 static void sum_gradients(fo_run *run, const double *rows, int64_t count,
                           const fo_charge *charges) {
-    int64_t n = run->learner->domain.dim;
+    int64_t n = run->learner->domain.dim, summed = run->learner->rows_summed;
     double *sums = gradient_sum(run), *errors = gradient_error(run);
     FOR_VECTORS(k, end, n, {
-        vec block = VZERO, sum = vload(sums, k, end, 0), error = vload(errors, k, end, 0);
-        _Pragma("GCC unroll 8") for (int64_t i = 0; i < count; i++) block +=
+        vec block = summed ? ((vec *)run->learner->gradient)[k] : VZERO;
+        vec sum = vload(sums, k, end, 0), error = vload(errors, k, end, 0);
+        _Pragma("GCC unroll 8") for (int64_t i = summed; i < count; i++) block +=
             vload(rows + i * n, k, end, 0) - charges[i].offset;
         ADD_EXACTLY(vec, sum, error, block);
         vstore(sums, k, end, sum);

@@ -4,133 +4,169 @@
  * inner products alone, and the copies are read twice and written once for all the rounds. */
 #include "copies.h"
 
-/* Points multiplied with the gradients in one sweep: as many as the registers hold. */
+/* Vectors in one sweep, so that the gradients stay in the first cache for the next copies. */
+#define STRIP 32
+/* Vectors of a copy moved together: as many as the registers hold the gradients of. */
 #define TILE (LANES == 8 ? 3 : 2)
-/* Coordinates in one sweep, so that the gradients stay in the first cache for the next. */
-#define STRIP 256
 
-#define EACH_POINT(i, count) _Pragma("GCC unroll 4") for (int i = 0; i < (count); i++)
+/* Vector k of each round's gradient: aligned, padded and side by side. */
+typedef vec slice[LANES];
+
+/* The Gram matrix of the gradients is kept as its upper triangle, in whole vectors. */
+#define PAIR(r, q) ((q) * ((q) + 1) / 2 + (r))
+#define GRAM_VECTORS (PAIR(LANES - 1, LANES - 1) / LANES + 1)
 
 /* Inner products, not yet summed over the lanes. */
 typedef struct {
     vec copies[LANES + 1][FO_MAX_COPIES]; /* with each round's gradient, then with themselves */
-    vec gram[LANES][LANES];               /* of gradient r with gradients q ≥ r */
+    vec gram[GRAM_VECTORS * LANES];
 } partial_sums;
 
-/* A run of coordinates of the LANES gradients. */
+/* A run of coordinates, counted in vectors. */
 typedef struct {
-    const double *rows;
-    int64_t stride, start, length;
+    int64_t start, length;
+    slice g[STRIP];
 } strip;
 
-INLINE void gather(vec *sum, vec more, strip part) { *sum = part.start ? *sum + more : more; }
+/* Rows `first` to `last` of the Gram matrix; eight lanes' 36 sums would not fit the registers. */
+#define EACH_PAIR(first, last)                                                                     \
+    EACH_LANE(r)                                                                                   \
+        EACH_LANE(q)                                                                               \
+            if (first <= r && r <= last && r <= q)
 
-INLINE void multiply_copies(partial_sums *out, const copies *set, int64_t first, int count,
-                            strip part) {
-    const vec *points = row_points(set, first) + part.start / LANES;
-    int64_t stride = vectors_for(part.stride);
-    vec sums[TILE][LANES] = {0}, squares[TILE] = {0};
-    FOR_VECTORS(k, end, part.length, {
-        vec x[TILE];
-        EACH_POINT(i, count) x[i] = points[i * stride + k], squares[i] += x[i] * x[i];
+/* Reads a strip of the gradients, and adds to their Gram matrix. */
+INLINE void read_strip(partial_sums *out, strip *part, const double *rows, int64_t n) {
+    int64_t from = part->start * LANES,
+            numbers = n - from < STRIP * LANES ? n - from : STRIP * LANES;
+    vec sums[GRAM_VECTORS * LANES];
+    slice g;
+    part->length = vectors_for(numbers);
+    EACH_PAIR(0, 1) sums[PAIR(r, q)] = from ? out->gram[PAIR(r, q)] : VZERO;
+    FOR_VECTORS(k, end, numbers, {
+        EACH_LANE(r) part->g[k][r] = g[r] = in_register(vload(rows + r * n + from, k, end, 0));
+        EACH_PAIR(0, 1) sums[PAIR(r, q)] += g[r] * g[q];
+    });
+    EACH_PAIR(0, 1) out->gram[PAIR(r, q)] = sums[PAIR(r, q)];
+    EACH_PAIR(2, LANES) sums[PAIR(r, q)] = from ? out->gram[PAIR(r, q)] : VZERO;
+    for (int64_t k = 0; k < part->length; k++) {
+        EACH_LANE(r)
+            if (r >= 2) g[r] = in_register(part->g[k][r]);
+        EACH_PAIR(2, LANES) sums[PAIR(r, q)] += g[r] * g[q];
+    }
+    EACH_PAIR(2, LANES) out->gram[PAIR(r, q)] = sums[PAIR(r, q)];
+}
+
+/* Adds to the products of copies i and i + 1. An idle lane's row is there, and zero. */
+OUT_OF_LINE void multiply_pair(partial_sums *out, const copies *set, int64_t i, const strip *part) {
+    const vec *left = row_points(set, i) + part->start,
+              *right = row_points(set, i + 1) + part->start;
+    vec lefts[LANES + 1], rights[LANES + 1];
+    UNROLLED(r, LANES + 1) lefts[r] = rights[r] = VZERO;
+    if (part->start)
+        UNROLLED(r, LANES + 1) lefts[r] = out->copies[r][i], rights[r] = out->copies[r][i + 1];
+    for (int64_t k = 0; k < part->length; k++) {
+        vec x = in_register(left[k]), y = in_register(right[k]);
         EACH_LANE(r) {
-            vec g = in_register(vload(part.rows + r * part.stride, k, end, 0));
-            EACH_POINT(i, count) sums[i][r] += x[i] * g;
+            vec slope = in_register(part->g[k][r]);
+            lefts[r] += x * slope, rights[r] += y * slope;
         }
-    });
-    EACH_POINT(i, count) {
-        EACH_LANE(r) gather(&out->copies[r][first + i], sums[i][r], part);
-        gather(&out->copies[LANES][first + i], squares[i], part);
+        lefts[LANES] += x * x, rights[LANES] += y * y;
     }
+    UNROLLED(r, LANES + 1) out->copies[r][i] = lefts[r], out->copies[r][i + 1] = rights[r];
 }
 
-/* Rows `first` to `last` of the Gram matrix. */
-INLINE void multiply_gradients(partial_sums *out, int first, int last, strip part) {
-    vec sums[LANES][LANES] = {0};
-    FOR_VECTORS(k, end, part.length, {
-        vec g[LANES];
-        EACH_LANE(q) {
-            if (q >= first) g[q] = in_register(vload(part.rows + q * part.stride, k, end, 0));
-            EACH_LANE(r) if (first <= r && r <= last && r <= q) sums[r][q] += g[r] * g[q];
-        }
-    });
-    EACH_LANE(r) EACH_LANE(q) {
-        if (first <= r && r <= last) gather(&out->gram[r][q], sums[r][q], part);
-    }
-}
-
-static void multiply_all(partial_sums *out, const copies *set, const double *rows) {
+OUT_OF_LINE void multiply_all(partial_sums *out, const copies *set, const double *rows) {
     int64_t n = set->domain->dim, count = *set->count;
-    int64_t start = 0;
-    do {
-        strip part = {rows + start, n, start, n - start < STRIP ? n - start : STRIP};
-        int64_t i = 0;
-        multiply_gradients(out, 0, LANES == 8 ? 2 : LANES - 1, part);
-        if (LANES == 8) multiply_gradients(out, 3, LANES - 1, part);
-        for (; i + TILE <= count; i += TILE) multiply_copies(out, set, i, TILE, part);
-        if (TILE > 2 && i + 2 == count) multiply_copies(out, set, i, 2, part);
-        if (i + 1 == count) multiply_copies(out, set, i, 1, part);
-    } while ((start += STRIP) < n);
-    for (int r = 0; r <= LANES; r++)
-        for (int64_t i = count; i % LANES; i++) out->copies[r][i] = VZERO;
+    strip part;
+    for (part.start = 0; part.start * LANES < n; part.start += STRIP) {
+        read_strip(out, &part, rows, n);
+        for (int64_t i = 0; i < count; i += 2) multiply_pair(out, set, i, &part);
+    }
+    for (int64_t i = count + count % 2; i % LANES; i++)
+        for (int r = 0; r <= LANES; r++) out->copies[r][i] = VZERO;
+    for (int i = PAIR(0, LANES); i % LANES; i++) out->gram[i] = VZERO;
 }
 
-/* Runs the steps on the inner products. Afterwards each point must become
- * moves[LANES]·point − Σ moves[r]·(gradient r). */
-INLINE void step_products(const copies *set, const partial_sums *sums, const vec gram[LANES],
-                          vec z[LANES][MAX_GROUPS], vec moves[LANES + 1][MAX_GROUPS]) {
+/* Runs the steps of one or two groups on their inner products; two overlap their square roots.
+ * Afterwards each point must become moves[LANES]·point − Σ moves[r]·(gradient r). */
+INLINE void step_products(const copies *set, int64_t first, int groups, const partial_sums *sums,
+                          const double *gram, vec z[LANES][MAX_GROUPS],
+                          vec moves[LANES + 1][MAX_GROUPS]) {
     double radius = set->domain->radius;
-    vec squares[MAX_GROUPS];
-    EACH_VECTOR(k, *set->count) {
-        vec scale = set->scales[k];
-        EACH_LANE(r) z[r][k] = scale * vfold(SUM, sums->copies[r] + k * LANES);
-        squares[k] = scale * (scale * vfold(SUM, sums->copies[LANES] + k * LANES));
+    vec products[LANES][2], squares[2], steps[2];
+    UNROLLED(k, groups) {
+        vec scale = set->scales[first + k];
+        int64_t i = (first + k) * LANES;
+        squares[k] = scale * (scale * vfold(SUM, sums->copies[LANES] + i));
+        EACH_LANE(r) products[r][k] = scale * vfold(SUM, sums->copies[r] + i);
+        steps[k] = set->steps[first + k];
     }
-    /* The groups are innermost, so that their square roots overlap. */
-    EACH_LANE(r) EACH_VECTOR(k, *set->count) {
-        const double *with = (const double *)&gram[r];
-        vec steps = set->steps[k], moved = squares[k] + steps * (steps * with[r] - 2 * z[r][k]);
-        vec shrink = moves[r][k] = ball_shrink(moved, radius);
-        squares[k] = vmin(moved, vsplat(radius * radius));
-        EACH_LANE(q) if (q > r) z[q][k] = shrink * (z[q][k] - steps * with[q]);
-    }
-    EACH_VECTOR(k, *set->count) {
+    EACH_LANE(r)
+        UNROLLED(k, groups) {
+            z[r][first + k] = products[r][k];
+            vec shrink = moves[r][first + k] =
+                shrink_after_step(squares + k, steps[k], gram[PAIR(r, r)], products[r][k], radius);
+            EACH_LANE(q)
+                if (q > r) products[q][k] = shrink * (products[q][k] - steps[k] * gram[PAIR(r, q)]);
+        }
+    UNROLLED(k, groups) {
         vec shrink = vsplat(1);
-        for (int r = LANES - 1; r >= 0; r--) moves[r][k] = set->steps[k] * (shrink *= moves[r][k]);
-        moves[LANES][k] = set->scales[k] * shrink;
+        EACH_LANE(back) {
+            vec *move = &moves[LANES - 1 - back][first + k];
+            *move = steps[k] * (shrink *= *move);
+        }
+        moves[LANES][first + k] = set->scales[first + k] * shrink;
     }
 }
 
-/* Moves `count` vectors of every copy, from vector k on. */
+/* Moves `count` vectors of every copy, from vector k on, and adds the gradients to `sum`. */
 INLINE void move_vectors(copies *set, const double *rows, vec moves[LANES + 1][MAX_GROUPS],
-                         int64_t k, int count, int64_t end) {
+                         int64_t k, int count, int64_t end, vec *sum) {
     int64_t n = set->domain->dim, stride = vectors_for(n), copy_count = *set->count;
     vec g[TILE][LANES], *points = set->points + k;
-    EACH_POINT(c, count) EACH_LANE(r) {
-        g[c][r] = vload(rows + r * n, k + c, end, 0);
-        prefetch(rows, LANES * (n + (k + c) * LANES + r)); /* free, as arithmetic bounds this */
+    UNROLLED(c, count) {
+        vec total = sum[k + c];
+        EACH_LANE(r) total += g[c][r] = vload(rows + r * n, k + c, end, 0);
+        sum[k + c] = total;
     }
     for (int64_t i = 0; i < copy_count; i++, points += stride) {
         vec x[TILE];
-        EACH_POINT(c, count) x[c] = ((double *)moves[LANES])[i] * points[c];
-        EACH_LANE(r) EACH_POINT(c, count) x[c] -= ((double *)moves[r])[i] * g[c][r];
-        EACH_POINT(c, count) points[c] = x[c];
+        /* Arithmetic bounds this loop, so memory is idle; a few lines at a time never stall it. */
+        if (i < LANES)
+            UNROLLED(c, count) prefetch(rows, (2 * n + k * LANES + i * count + c) * LANES);
+        UNROLLED(c, count) x[c] = ((double *)moves[LANES])[i] * points[c];
+        EACH_LANE(r)
+            UNROLLED(c, count) x[c] -= ((double *)moves[r])[i] * g[c][r];
+        UNROLLED(c, count) points[c] = x[c];
     }
 }
 
-bool step_ball_rounds(copies *set, const double *rows, double limit, double *squares,
-                      vec z[LANES][MAX_GROUPS]) {
+OUT_OF_LINE void move_all(copies *set, const double *rows, vec moves[LANES + 1][MAX_GROUPS],
+                          vec *sum) {
     int64_t n = set->domain->dim, k = 0;
-    partial_sums sums;
-    vec gram[LANES], moves[LANES + 1][MAX_GROUPS];
-    multiply_all(&sums, set, rows);
-    *squares = 0;
-    EACH_LANE(r) gram[r] = vfold(SUM, sums.gram[r]), *squares += gram[r][r];
-    if (!check_squares(rows, LANES * n, limit, squares)) return false;
-    step_products(set, &sums, gram, z, moves);
     for (; (k + TILE) * LANES <= n; k += TILE)
-        move_vectors(set, rows, moves, k, TILE, (k + TILE) * LANES);
-    for (; k * LANES < n; k++) move_vectors(set, rows, moves, k, 1, n);
+        move_vectors(set, rows, moves, k, TILE, (k + TILE) * LANES, sum);
+    for (; k * LANES < n; k++) move_vectors(set, rows, moves, k, 1, n, sum);
     EACH_VECTOR(group, *set->count) set->scales[group] = vsplat(1);
+}
+
+OUT_OF_LINE void step_all(const copies *set, const partial_sums *sums, const double *gram,
+                          vec z[LANES][MAX_GROUPS], vec moves[LANES + 1][MAX_GROUPS]) {
+    int64_t k = 0, groups = vectors_for(*set->count);
+    for (; k + 2 <= groups; k += 2) step_products(set, k, 2, sums, gram, z, moves);
+    if (k < groups) step_products(set, k, 1, sums, gram, z, moves);
+}
+
+bool step_ball_rounds(copies *set, const double *rows, double limit, double *squares, vec *sum,
+                      vec z[LANES][MAX_GROUPS]) {
+    partial_sums sums;
+    vec gram[GRAM_VECTORS], moves[LANES + 1][MAX_GROUPS];
+    multiply_all(&sums, set, rows);
+    UNROLLED(k, GRAM_VECTORS) gram[k] = vfold(SUM, sums.gram + k * LANES);
+    *squares = 0;
+    EACH_LANE(r) *squares += ((double *)gram)[PAIR(r, r)];
+    if (!check_squares(rows, LANES * set->domain->dim, limit, squares)) return false;
+    step_all(set, &sums, (double *)gram, z, moves);
+    move_all(set, rows, moves, sum);
     return true;
 }

@@ -62,9 +62,10 @@ const double *draft_copy(copies *, int64_t i);
 bool step_draft(copies *, int64_t i, const double *g, double offset, double factor);
 void adopt_drafts(copies *);
 
-/* ball_rounds.c: LANES steps on a ball in rows, which also give the gradients' sum of squares.
- * Returns false, with nothing changed, if that sum is extreme; single steps then find out why. */
-bool step_ball_rounds(copies *, const double *rows, double limit, double *squares,
+/* ball_rounds.c: LANES steps on a ball in rows. They also give the gradients' sum of squares, and
+ * add the gradients to `sum`. Returns false, with nothing changed, if the squares are extreme;
+ * single steps then find out why. */
+bool step_ball_rounds(copies *, const double *rows, double limit, double *squares, vec *sum,
                       vec z[LANES][MAX_GROUPS]);
 
 INLINE vec *group_points(const copies *set, int64_t group) {
@@ -73,6 +74,15 @@ INLINE vec *group_points(const copies *set, int64_t group) {
 
 INLINE vec *row_points(const copies *set, int64_t i) {
     return set->points + i * vectors_for(set->domain->dim);
+}
+
+/* The factors that project x − steps·g onto a ball, from ‖x‖², ‖g‖² and ⟨x, g⟩. `squares` goes from
+ * ‖x‖² to the squared norms after the projection. */
+INLINE vec shrink_after_step(vec *squares, vec steps, double g_squares, vec products,
+                             double radius) {
+    vec moved = (*squares + steps * (steps * g_squares)) - 2 * steps * products;
+    *squares = vmin(moved, vsplat(radius * radius));
+    return ball_shrink(moved, radius);
 }
 
 /* A loss z of the copies, with what it leaves out. */

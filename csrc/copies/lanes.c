@@ -1,13 +1,22 @@
 /* One step of copies that lie across the lanes. */
 #include "../domains/threshold.h"
 #include "../simd/exp.h"
-#include "ball_lanes.h"
+#include "copies.h"
 
 static bool step_on_ball(copies *set, const double *g, double offset, double factor, vec *z) {
-    int64_t k = 0, groups = vectors_for(*set->count);
     (void)offset;
-    for (; k + 2 <= groups; k += 2) step_ball_groups(set, k, 2, set->scales + k, g, factor, z + k);
-    if (k < groups) step_ball_groups(set, k, 1, set->scales + k, g, factor, z + k);
+    EACH_VECTOR(k, *set->count) {
+        vec *points = group_points(set, k), steps = factor * set->steps[k], scale = set->scales[k];
+        vec losses[2] = {0}, squares[2] = {0};
+        BY_HALVES(j, half, set->domain->dim, {
+            vec point = points[j], moved = scale * point - steps * g[j];
+            losses[half] += point * g[j];
+            squares[half] += moved * moved;
+            points[j] = moved;
+        });
+        z[k] = scale * (losses[0] + losses[1]);
+        set->scales[k] = ball_shrink(squares[0] + squares[1], set->domain->radius);
+    }
     return true;
 }
 
@@ -19,7 +28,7 @@ static bool step_on_box(copies *set, const double *g, double offset, double fact
         BY_HALVES(j, half, set->domain->dim, {
             losses[half] += points[j] * g[j];
             points[j] = vmin(vmax(points[j] - steps * g[j], vsplat(lower[j])), vsplat(upper[j]));
-        })
+        });
         z[k] = losses[0] + losses[1];
     }
     return true;
@@ -36,10 +45,10 @@ static bool step_on_simplex(copies *set, const double *g, double offset, double 
                 moved = point - floor - steps * loss;
             vmask was_active = vless(vsplat(floor), point);
             losses[half] += point * loss;
-            sum = vselect(was_active, sum + moved, sum);
-            count = vselect(was_active, count + 1, count);
+            sum = vadd_where(was_active, sum, moved);
+            count = vadd_where(was_active, count, vsplat(1));
             points[j] = moved;
-        })
+        });
         z[k] = losses[0] + losses[1];
         /* Any set of entries gives a level below the threshold, and last round's set is close. */
         vec level = find_thresholds(points, n, mass, vmax((sum - mass) / count, vsplat(-mass)));
@@ -56,7 +65,7 @@ INLINE vec entropic_scale(const vec *points, int64_t n, double floor, vec total)
         kappa = next;
         for (int64_t j = 0; j < n; j++) {
             vmask is_free = vless(vsplat(floor), kappa * points[j]);
-            free_sum = vselect(is_free, free_sum + points[j], free_sum);
+            free_sum = vadd_where(is_free, free_sum, points[j]);
             floored = vselect(is_free, floored, floored + 1);
         }
         next = (1 - floor * floored) / free_sum;

@@ -40,8 +40,8 @@ INLINE threshold find_threshold(const double *y, int64_t n, double mass, bool ma
         EACH_VECTOR(k, n) {
             vec over = threshold_entries(y, k, n, magnitudes) - tau.shift - tau.level;
             vmask active = vless_equal(VZERO, over);
-            excess = vselect(active, excess + over, excess);
-            counts = vselect(active, counts + 1, counts);
+            excess = vadd_where(active, excess, over);
+            counts = vadd_where(active, counts, vsplat(1));
         }
         double count = vsum(counts);
         if (count == 0) return tau; /* the mass is below rounding */
@@ -56,14 +56,19 @@ INLINE threshold find_threshold(const double *y, int64_t n, double mass, bool ma
 INLINE vec find_thresholds(const vec *y, int64_t n, double mass, vec level) {
     vec before = vsplat((double)n + 1); /* 0 in the lanes that have finished */
     do {
-        vec excess = VZERO, count = VZERO;
-        for (int64_t j = 0; j < n; j++) {
-            vmask active = vless_equal(level, y[j]);
-            excess = vselect(active, excess + (y[j] - level), excess);
-            count = vselect(active, count + 1, count);
-        }
-        level = vselect(vless(VZERO, before * count), level + (excess - mass) / count, level);
-        before = vselect(vless(count, before), count, VZERO);
+        vec excesses[2] = {0}, counts[2] = {0}, nearests[2] = {vsplat(INFINITY), vsplat(INFINITY)};
+        BY_HALVES(j, half, n, {
+            vec entry = in_register(y[j]);
+            vmask active = vless_equal(level, entry);
+            excesses[half] = vadd_where(active, excesses[half], entry - level);
+            counts[half] = vadd_where(active, counts[half], vsplat(1));
+            nearests[half] = vselect(active, vmin(nearests[half], entry), nearests[half]);
+        });
+        vec surplus = excesses[0] + excesses[1] - mass, count = counts[0] + counts[1];
+        level = vadd_where(vless(VZERO, before * count), level, surplus / count);
+        /* A step that passes no entry is the last, unless its sum was large enough to be rough. */
+        vec doubt = vmax(level - vmin(nearests[0], nearests[1]), surplus - 64 * mass);
+        before = vselect(vless(count, before), vselect(vless(VZERO, doubt), count, VZERO), VZERO);
     } while (vany(vless(VZERO, before)));
     return level;
 }

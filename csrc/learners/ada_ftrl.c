@@ -61,7 +61,8 @@ static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     *charge = (fo_charge){dot_less(g, offset, (vec *)base->play, n), offset};
     EACH_VECTOR(k, n) self->next_sum[k] = self->sum[k] + vload_less(g, k, n, offset);
     double least = common_offset(domain, (double *)self->next_sum);
-    if (least != 0) EACH_VECTOR(k, n) self->next_sum[k] = vtrim(self->next_sum[k] - least, k, n, 0);
+    if (least != 0)
+        EACH_VECTOR(k, n) self->next_sum[k] = vtrim(self->next_sum[k] - least, k, n, 0);
 
     double reach = largest_magnitude((double *)self->next_sum, n);
     double gap = round_gap(self, temperature_of(self->gap, self->a), reach);

@@ -103,7 +103,11 @@ INLINE bool step_rounds(ader *self, const double *rows, vec z[LANES][MAX_GROUPS]
     double limit = self->base.limit;
     gauge size = {0};
     if (set->in_rows && set->domain->shape == FO_BALL) {
-        if (!step_ball_rounds(set, rows, limit, &size.squares, z)) return false;
+        vec *sum = (vec *)self->base.gradient;
+        if (self->base.rows_summed == 0)
+            EACH_VECTOR(k, n) sum[k] = VZERO;
+        if (!step_ball_rounds(set, rows, limit, &size.squares, sum, z)) return false;
+        self->base.rows_summed += LANES;
     } else {
         size.squares = dot(rows, rows, LANES * n);
         if (!check_squares(rows, LANES * n, limit, &size.squares)) return false;
@@ -122,6 +126,16 @@ INLINE bool step_rounds(ader *self, const double *rows, vec z[LANES][MAX_GROUPS]
     return true;
 }
 
+/* weigh_copies for LANES rounds. Idle lanes repeat the first copy, so that all vectors are whole.
+ */
+INLINE vec weigh_rounds(ader *self, vec z[LANES][MAX_GROUPS], int64_t groups) {
+    EACH_LANE(r)
+        z[r][groups - 1] = vtrim(z[r][groups - 1], groups - 1, self->base.copies, z[r][0][0]);
+    extents range = extents_of((double *)z, FO_MAX_COPIES, groups * LANES);
+    return range.low +
+           fixed_rate_rounds(&self->meta, groups * LANES, (double *)z, FO_MAX_COPIES, range);
+}
+
 /* On linear losses the copies never wait for the weights, which follow in a pass of their own. */
 static int64_t learn_many(fo_learner *base, const double *rows, int64_t count, fo_charge *charges) {
     ader *self = (ader *)base;
@@ -130,11 +144,11 @@ static int64_t learn_many(fo_learner *base, const double *rows, int64_t count, f
     for (; done + LANES <= count; done += LANES, rows += LANES * n) {
         vec z[LANES][MAX_GROUPS], offsets = VZERO;
         if (!step_rounds(self, rows, z, &offsets)) break;
-        extents range = extents_of((double *)z, FO_MAX_COPIES, base->copies);
-        vec paid = range.low +
-                   fixed_rate_rounds(&self->meta, base->copies, (double *)z, FO_MAX_COPIES, range);
+        vec paid = vectors_for(base->copies) == USUAL_GROUPS
+                       ? weigh_rounds(self, z, USUAL_GROUPS)
+                       : weigh_rounds(self, z, vectors_for(base->copies));
         EACH_LANE(r)
-        charges[done + r] = charge_for(&base->domain, rows + r * n, offsets[r], paid[r]);
+            charges[done + r] = charge_for(&base->domain, rows + r * n, offsets[r], paid[r]);
     }
     return done;
 }

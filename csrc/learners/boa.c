@@ -34,12 +34,13 @@ static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
         self->potentials[k] += vselect(is_tested, r - r * r * rate, VZERO);
         self->exponents[k] = vselect(is_tested, self->potentials[k] * rate, vsplat(-ABSENT));
         tops = vmax(tops, self->exponents[k]);
-        tested = vselect(is_tested, tested + 1, tested);
+        tested = vadd_where(is_tested, tested, vsplat(1));
     }
     double share = vsum(tested) / (double)n;
     if (share == 0) return true;
     play_exponentially(base, self->rates, self->exponents, tops, share);
-    if (RARELY(share < 1)) EACH_VECTOR(k, n) {
+    if (RARELY(share < 1))
+        EACH_VECTOR(k, n) {
             vec uniform = vtrim(vsplat(1 / (double)n), k, n, 0);
             x[k] = vselect(vless(VZERO, self->variances[k]), x[k], uniform);
         }

@@ -29,8 +29,8 @@ INLINE void entropic_step(vec *x, int64_t n, const double *g, double low, double
         kappa = next;
         EACH_VECTOR(k, n) {
             vmask is_free = vless(vsplat(floor), kappa * x[k]);
-            free_sum = vselect(is_free, free_sum + x[k], free_sum);
-            free_count = vselect(is_free, free_count + 1, free_count);
+            free_sum = vadd_where(is_free, free_sum, x[k]);
+            free_count = vadd_where(is_free, free_count, vsplat(1));
         }
         double floored = (double)n - vsum(free_count);
         if (floored > 0) next = (1 - floor * floored) / vsum(free_sum);

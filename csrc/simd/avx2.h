@@ -11,6 +11,7 @@ INLINE vmask vless_equal(vec a, vec b) { return _mm256_cmp_pd(a, b, _CMP_LE_OQ);
 INLINE bool vany(vmask mask) { return _mm256_movemask_pd(mask) != 0; }
 INLINE bool vall(vmask mask) { return _mm256_movemask_pd(mask) == 0xf; }
 INLINE vec vselect(vmask mask, vec a, vec b) { return _mm256_blendv_pd(b, a, mask); }
+INLINE vec vadd_where(vmask mask, vec a, vec b) { return a + _mm256_and_pd(mask, b); }
 INLINE vec vmin(vec a, vec b) { return _mm256_min_pd(a, b); }
 INLINE vec vmax(vec a, vec b) { return _mm256_max_pd(a, b); }
 INLINE vec vsqrt(vec a) { return _mm256_sqrt_pd(a); }

@@ -11,6 +11,7 @@ INLINE vmask vless_equal(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE
 INLINE bool vany(vmask mask) { return mask != 0; }
 INLINE bool vall(vmask mask) { return mask == 0xff; }
 INLINE vec vselect(vmask mask, vec a, vec b) { return _mm512_mask_mov_pd(b, mask, a); }
+INLINE vec vadd_where(vmask mask, vec a, vec b) { return _mm512_mask_add_pd(a, mask, a, b); }
 INLINE vec vmin(vec a, vec b) { return _mm512_min_pd(a, b); }
 INLINE vec vmax(vec a, vec b) { return _mm512_max_pd(a, b); }
 INLINE vec vsqrt(vec a) { return _mm512_sqrt_pd(a); }

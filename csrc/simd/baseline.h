@@ -11,6 +11,7 @@ INLINE bool vall(vmask mask) { return (mask[0] & mask[1]) != 0; }
 INLINE vec vselect(vmask mask, vec a, vec b) {
     return (vec)((mask & (vmask)a) | (~mask & (vmask)b));
 }
+INLINE vec vadd_where(vmask mask, vec a, vec b) { return a + (vec)(mask & (vmask)b); }
 INLINE vec vmin(vec a, vec b) { return vselect(vless(a, b), a, b); }
 INLINE vec vmax(vec a, vec b) { return vselect(vless(b, a), a, b); }
 INLINE vec vsqrt(vec a) { return (vec){sqrt(a[0]), sqrt(a[1])}; }

@@ -6,6 +6,7 @@
  *   vless, vless_equal            masks; a comparison with NaN is false
  *   vany(mask), vall(mask)
  *   vselect(mask, a, b)           a where the mask is set, else b
+ *   vadd_where(mask, a, b)        a + b where the mask is set, else a
  *   vmin(a, b), vmax(a, b)        b if either is NaN
  *   vsqrt(a), vover_sqrt(a, b)    √a and a/√b
  *   in_register(a)                a
@@ -54,8 +55,25 @@ INLINE vec vabs(vec a) { return (vec)((vbits)a & (UINT64_MAX >> 1)); }
 /* Visits the vectors k = 0, 1, … that cover n numbers. */
 #define EACH_VECTOR(k, n) for (int64_t k = 0; k * LANES < (n); k++)
 
-/* Unrolled, so that arrays indexed by the lane can live in registers. */
-#define EACH_LANE(lane) _Pragma("GCC unroll 8") for (int lane = 0; lane < LANES; lane++)
+/* A loop of constant length, unrolled so that the arrays it indexes can live in registers. */
+#define UNROLLED(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
+#define EACH_LANE(lane) UNROLLED(lane, LANES)
+
+/* Runs a statement for j = 0, 1, … below n, with `half` 0 and 1 in turn, so that two sums can
+ * each wait for half as many additions. */
+#define BY_HALVES(j, half, n, ...)                                                                 \
+    do {                                                                                           \
+        int64_t pair = 0;                                                                          \
+        for (; pair + 1 < (n); pair += 2)                                                          \
+            UNROLLED(half, 2) {                                                                    \
+                const int64_t j = pair + half;                                                     \
+                __VA_ARGS__;                                                                       \
+            }                                                                                      \
+        if (pair < (n)) {                                                                          \
+            const int64_t j = pair, half = 0;                                                      \
+            __VA_ARGS__;                                                                           \
+        }                                                                                          \
+    } while (0)
 
 /* Runs a statement for each vector k of n numbers, compiled twice: with `end` just past vector k,
  * so that vload(…, k, end, …) needs no test, and with end = n for a last, partial vector. */
