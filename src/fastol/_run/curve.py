@@ -76,5 +76,5 @@ def _padded(values: list[Floats]) -> Floats:
     """Arrays that may grow, stacked with NaN where they had not yet."""
     out = np.full((len(values), *np.max([np.array(v.shape, int) for v in values], axis=0)), np.nan)
     for index, value in enumerate(values):
-        out[index : index + 1][(..., *(slice(0, size) for size in value.shape))] = value
+        out[(slice(index, index + 1), *(slice(size) for size in value.shape))] = value
     return out
