@@ -50,6 +50,14 @@ INLINE void limit_for_step(fo_learner *learner, double step) {
     learner->limit = FO_LARGEST / greater(step, 1);
 }
 
+/* Where `learn_many` adds up the rows that it counts in `rows_summed`. */
+INLINE vec *row_sum(fo_learner *learner) {
+    vec *sum = (vec *)learner->gradient;
+    if (learner->rows_summed == 0)
+        EACH_VECTOR(k, learner->domain.dim) sum[k] = VZERO;
+    return sum;
+}
+
 /* Evaluates round t's loss at x into the learner's `value` and `gradient`. */
 INLINE bool query(fo_learner *learner, const fo_loss *loss, int64_t t, const double *x) {
     learner->value = evaluate(loss, t, x, learner->domain.dim, (vec *)learner->gradient);

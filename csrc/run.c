@@ -107,14 +107,14 @@ static void sum_gradients(fo_run *run, const double *rows, int64_t count,
 }
 
 INLINE void sum_charges(fo_run *run, const fo_charge *charges, const double *costs, int64_t count) {
-    double loss = 0, regret = 0;
-    for (int64_t i = 0; i < count; i++) {
+    double loss[2] = {0}, regret[2] = {0};
+    BY_HALVES(i, half, count, {
         double whole = charges[i].paid + charges[i].offset;
-        loss += whole;
-        regret += costs ? whole - costs[i] : charges[i].paid;
-    }
-    add(&run->loss, loss);
-    add(&run->regret, regret);
+        loss[half] += whole;
+        regret[half] += costs ? whole - costs[i] : charges[i].paid;
+    });
+    add(&run->loss, loss[0] + loss[1]);
+    add(&run->regret, regret[0] + regret[1]);
 }
 
 static void sum_block(fo_run *run, const fo_chunk *chunk, const fo_charge *charges,

@@ -89,33 +89,30 @@ OUT_OF_LINE void multiply_all(partial_sums *out, const copies *set, const double
 
 /* Runs the steps of one or two groups on their inner products; two overlap their square roots.
  * Afterwards each point must become moves[LANES]·point − Σ moves[r]·(gradient r). */
-INLINE void step_products(const copies *set, int64_t first, int groups, const partial_sums *sums,
+INLINE void step_products(copies *set, int64_t first, int groups, const partial_sums *sums,
                           const double *gram, vec z[LANES][MAX_GROUPS],
                           vec moves[LANES + 1][MAX_GROUPS]) {
     double radius = set->domain->radius;
-    vec products[LANES][2], squares[2], steps[2];
+    vec products[LANES][2];
+    unscaled state[2];
     UNROLLED(k, groups) {
         vec scale = set->scales[first + k];
         int64_t i = (first + k) * LANES;
-        squares[k] = scale * (scale * vfold(SUM, sums->copies[LANES] + i));
+        vec squares = scale * (scale * vfold(SUM, sums->copies[LANES] + i));
+        state[k] = start_unscaled(squares, set->steps[first + k], radius);
         EACH_LANE(r) products[r][k] = scale * vfold(SUM, sums->copies[r] + i);
-        steps[k] = set->steps[first + k];
     }
     EACH_LANE(r)
         UNROLLED(k, groups) {
-            z[r][first + k] = products[r][k];
-            vec shrink = moves[r][first + k] =
-                shrink_after_step(squares + k, steps[k], gram[PAIR(r, r)], products[r][k], radius);
+            vec move = moves[r][first + k] = state[k].move;
+            z[r][first + k] = state[k].scale * products[r][k];
+            follow_step(state + k, gram[PAIR(r, r)], products[r][k], radius);
             EACH_LANE(q)
-                if (q > r) products[q][k] = shrink * (products[q][k] - steps[k] * gram[PAIR(r, q)]);
+                if (q > r) products[q][k] -= move * gram[PAIR(r, q)];
         }
     UNROLLED(k, groups) {
-        vec shrink = vsplat(1);
-        EACH_LANE(back) {
-            vec *move = &moves[LANES - 1 - back][first + k];
-            *move = steps[k] * (shrink *= *move);
-        }
-        moves[LANES][first + k] = set->scales[first + k] * shrink;
+        moves[LANES][first + k] = set->scales[first + k];
+        set->scales[first + k] = state[k].scale;
     }
 }
 
@@ -147,10 +144,9 @@ OUT_OF_LINE void move_all(copies *set, const double *rows, vec moves[LANES + 1][
     for (; (k + TILE) * LANES <= n; k += TILE)
         move_vectors(set, rows, moves, k, TILE, (k + TILE) * LANES, sum);
     for (; k * LANES < n; k++) move_vectors(set, rows, moves, k, 1, n, sum);
-    EACH_VECTOR(group, *set->count) set->scales[group] = vsplat(1);
 }
 
-OUT_OF_LINE void step_all(const copies *set, const partial_sums *sums, const double *gram,
+OUT_OF_LINE void step_all(copies *set, const partial_sums *sums, const double *gram,
                           vec z[LANES][MAX_GROUPS], vec moves[LANES + 1][MAX_GROUPS]) {
     int64_t k = 0, groups = vectors_for(*set->count);
     for (; k + 2 <= groups; k += 2) step_products(set, k, 2, sums, gram, z, moves);
@@ -166,6 +162,7 @@ bool step_ball_rounds(copies *set, const double *rows, double limit, double *squ
     *squares = 0;
     EACH_LANE(r) *squares += ((double *)gram)[PAIR(r, r)];
     if (!check_squares(rows, LANES * set->domain->dim, limit, squares)) return false;
+    if (!(*squares < set->unscaled_limit)) return false;
     step_all(set, &sums, (double *)gram, z, moves);
     move_all(set, rows, moves, sum);
     return true;

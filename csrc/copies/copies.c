@@ -1,8 +1,5 @@
 /* The copies' memory, and what is read from them in either layout. */
-#include "ball_lanes.h"
-
-/* From this dimension on, idle lanes cost a ball more than sums over the lanes do. */
-#define LONG_ROW 48
+#include "copies.h"
 
 void declare_copies(fo_learner *learner, copies *set, int64_t capacity) {
     int64_t n = learner->domain.dim;
@@ -23,7 +20,11 @@ void start_copies(copies *set, bool one_by_one) {
     set->step = set->in_rows ? step_in_rows(set) : step_in_lanes(set);
     if (set->in_rows) set->saved->stride = vectors_for(n) * LANES, set->saved->tile = 1;
     EACH_VECTOR(k, *set->count) set->scales[k] = vsplat(1);
-    if (domain->shape == FO_BALL) return;
+    if (domain->shape == FO_BALL) {
+        double step = largest_magnitude((double *)set->steps, *set->count);
+        set->unscaled_limit = unscaled_limit(domain->radius, step);
+        return;
+    }
     if (set->in_rows) {
         for (int64_t i = 0; i < *set->count; i++)
             copy_row((double *)row_points(set, i), domain->center, n);
@@ -78,19 +79,26 @@ void blend_copies(const copies *set, const vec *weights, double total, vec *x) {
 }
 
 void copy_margins(const copies *set, const double *row, vec *margins) {
+    int64_t n = set->domain->dim;
     EACH_VECTOR(group, *set->count) {
-        if (!set->in_rows) {
-            vec unused;
-            lane_products(set, group, 1, row, margins + group, &unused);
-            continue;
-        }
-        vec sums[LANES] = {0}; /* the rows of idle lanes are there, and zero */
-        const vec *points = row_points(set, group * LANES);
-        int64_t n = set->domain->dim, stride = vectors_for(n);
-        FOR_VECTORS(k, end, n, {
-            vec entries = vload(row, k, end, 0);
-            EACH_LANE(lane) sums[lane] += points[lane * stride + k] * entries;
-        });
-        margins[group] = set->scales[group] * vfold(SUM, sums);
+        vec sums[2] = {0};
+        if (set->in_rows)
+            for (int64_t i = group * LANES; i < *set->count && i < (group + 1) * LANES; i++)
+                sums[0][i % LANES] = dot(row, (double *)row_points(set, i), n);
+        else
+            BY_HALVES(j, half, n, sums[half] += group_points(set, group)[j] * row[j]);
+        margins[group] = sums[0] + sums[1];
+    }
+}
+
+void absorb_scales(copies *set) {
+    int64_t n = set->domain->dim;
+    if (set->in_rows)
+        for (int64_t i = 0; i < *set->count; i++)
+            EACH_VECTOR(k, n) row_points(set, i)[k] *= ((double *)set->scales)[i];
+    EACH_VECTOR(group, *set->count) {
+        for (int64_t j = 0; !set->in_rows && j < n; j++)
+            group_points(set, group)[j] *= set->scales[group];
+        set->scales[group] = vsplat(1);
     }
 }

@@ -6,9 +6,14 @@
 #ifndef FO_COPIES_H
 #define FO_COPIES_H
 
-#include "../learner.h"
+#include "../parts/fixed_rate.h"
+#include "../parts/unscaled.h"
 
 #define MAX_GROUPS (FO_MAX_COPIES / LANES)
+/* Horizons from 2,048 to 10⁸ have 9 to 16 copies; these many groups hold the commonest. */
+#define USUAL_GROUPS ((12 + LANES - 1) / LANES)
+/* From this dimension on, idle lanes cost a ball more than sums over the lanes do. */
+#define LONG_ROW 48
 
 typedef struct copies copies;
 
@@ -27,6 +32,7 @@ struct copies {
     vec *points, *scales;
     vec *drafts; /* in rows, the copies after a step that may yet be refused, and a spare row */
     bool in_rows;
+    double unscaled_limit; /* on a ball, for the largest of the steps given before `start_copies` */
     copies_step *step;
     fo_field *saved;
 };
@@ -36,6 +42,8 @@ struct copies {
 #define duplicate_last PER_ISA(fo_duplicate_last)
 #define blend_copies PER_ISA(fo_blend_copies)
 #define copy_margins PER_ISA(fo_copy_margins)
+#define absorb_scales PER_ISA(fo_absorb_scales)
+#define play_usual_ball PER_ISA(fo_play_usual_ball)
 #define step_in_lanes PER_ISA(fo_step_in_lanes)
 #define step_in_rows PER_ISA(fo_step_in_rows)
 #define draft_copy PER_ISA(fo_draft_copy)
@@ -51,8 +59,10 @@ void start_copies(copies *, bool one_by_one);
 void duplicate_last(copies *);
 /* x = Σ weights_i·copy_i / total */
 void blend_copies(const copies *, const vec *weights, double total, vec *x);
-/* margins_i = ⟨row, copy i − origin⟩ */
+/* margins_i = ⟨row, copy i⟩, on any domain but a ball. */
 void copy_margins(const copies *, const double *row, vec *margins);
+/* Multiplies the points by their scales, which become 1. */
+void absorb_scales(copies *);
 
 /* lanes.c and rows.c: the step that suits the domain and mirror. */
 copies_step *step_in_lanes(const copies *), *step_in_rows(const copies *);
@@ -68,21 +78,22 @@ void adopt_drafts(copies *);
 bool step_ball_rounds(copies *, const double *rows, double limit, double *squares, vec *sum,
                       vec z[LANES][MAX_GROUPS]);
 
+/* usual_ball.c: the same for a usual ball, whose copies it also weighs. `paid` gets the mixture's
+ * losses from the centre. It also returns false if the gradients are too large to be gentle. */
+bool play_usual_ball(copies *, fixed_rate *, const double *rows, double limit, double *squares,
+                     vec *sum, vec *paid);
+
+INLINE bool is_usual_ball(const copies *set) {
+    return set->domain->shape == FO_BALL && !set->in_rows &&
+           vectors_for(*set->count) == USUAL_GROUPS;
+}
+
 INLINE vec *group_points(const copies *set, int64_t group) {
     return set->points + group * set->domain->dim;
 }
 
 INLINE vec *row_points(const copies *set, int64_t i) {
     return set->points + i * vectors_for(set->domain->dim);
-}
-
-/* The factors that project x − steps·g onto a ball, from ‖x‖², ‖g‖² and ⟨x, g⟩. `squares` goes from
- * ‖x‖² to the squared norms after the projection. */
-INLINE vec shrink_after_step(vec *squares, vec steps, double g_squares, vec products,
-                             double radius) {
-    vec moved = (*squares + steps * (steps * g_squares)) - 2 * steps * products;
-    *squares = vmin(moved, vsplat(radius * radius));
-    return ball_shrink(moved, radius);
 }
 
 /* A loss z of the copies, with what it leaves out. */

@@ -41,8 +41,7 @@ static bool step_on_simplex(copies *set, const double *g, double offset, double 
         vec *points = group_points(set, k), steps = factor * set->steps[k];
         vec losses[2] = {0}, sum = VZERO, count = VZERO;
         BY_HALVES(j, half, n, {
-            vec loss = vsplat(g[j]) - offset, point = points[j],
-                moved = point - floor - steps * loss;
+            vec loss = vsplat(g[j]) - offset, point = points[j], moved = point - steps * loss;
             vmask was_active = vless(vsplat(floor), point);
             losses[half] += point * loss;
             sum = vadd_where(was_active, sum, moved);
@@ -52,7 +51,8 @@ static bool step_on_simplex(copies *set, const double *g, double offset, double 
         z[k] = losses[0] + losses[1];
         /* Any set of entries gives a level below the threshold, and last round's set is close. */
         vec level = find_thresholds(points, n, mass, vmax((sum - mass) / count, vsplat(-mass)));
-        for (int64_t j = 0; j < n; j++) points[j] = floor + vmax(points[j] - level, VZERO);
+        _Pragma("GCC unroll 4") for (int64_t j = 0; j < n; j++) points[j] =
+            vmax(points[j] - (level - floor), vsplat(floor));
     }
     return true;
 }

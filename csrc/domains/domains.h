@@ -28,7 +28,8 @@ INLINE vec ball_center(const fo_domain *domain, int64_t k) {
 
 /* The factors that project points of these squared norms onto a ball. */
 INLINE vec ball_shrink(vec squares, double radius) {
-    return vselect(vless(vsplat(radius * radius), squares), vover_sqrt(radius, squares), vsplat(1));
+    vec shrink = vover_sqrt(vsplat(radius), squares);
+    return vselect(vless(vsplat(radius * radius), squares), shrink, vsplat(1));
 }
 
 /* What a simplex has to share out above its floor. */

@@ -1,7 +1,6 @@
 /* Ader: Hedge over copies of mirror descent with doubling steps (Zhang, Lu and Zhou 2018). */
-#include "../copies/ball_lanes.h"
+#include "../copies/ball_margins.h"
 #include "../parts/descent.h"
-#include "../parts/fixed_rate.h"
 
 /* How often multiplied weights are taken afresh from the cumulative losses. */
 #define REFRESH_ROUNDS 32
@@ -64,9 +63,9 @@ INLINE double squared_size(const ader *self, gauge size) {
 }
 
 /* Whether slope × a row of this size is an ordinary gradient, needing no closer look. */
-INLINE bool is_tame(double slope, gauge size, double limit) {
+INLINE bool is_tame(double slope, gauge size, double most_squares) {
     double squares = slope * (slope * size.squares);
-    return squares < limit * limit && size.squares > SMALLEST_SQUARE &&
+    return squares < most_squares && size.squares > SMALLEST_SQUARE &&
            (squares >= SMALLEST_SQUARE || slope == 0);
 }
 
@@ -96,38 +95,7 @@ static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     return true;
 }
 
-/* Steps the copies through LANES rounds, or returns false with nothing changed. */
-INLINE bool step_rounds(ader *self, const double *rows, vec z[LANES][MAX_GROUPS], vec *offsets) {
-    copies *set = &self->set;
-    int64_t n = set->domain->dim;
-    double limit = self->base.limit;
-    gauge size = {0};
-    if (set->in_rows && set->domain->shape == FO_BALL) {
-        vec *sum = (vec *)self->base.gradient;
-        if (self->base.rows_summed == 0)
-            EACH_VECTOR(k, n) sum[k] = VZERO;
-        if (!step_ball_rounds(set, rows, limit, &size.squares, sum, z)) return false;
-        self->base.rows_summed += LANES;
-    } else {
-        size.squares = dot(rows, rows, LANES * n);
-        if (!check_squares(rows, LANES * n, limit, &size.squares)) return false;
-        if (set->domain->shape == FO_SIMPLEX) {
-            extents range = extents_of(rows, n, n);
-            vec spans = range.high - range.low;
-            *offsets = range.low;
-            size.squared_width = vsum(spans * spans), size.width = vsum(spans);
-        }
-        if (is_usual_ball(set))
-            step_usual_ball(set, rows, z);
-        else
-            for (int r = 0; r < LANES; r++) set->step(set, rows + r * n, (*offsets)[r], 1, z[r]);
-    }
-    record_step(self, size, 1);
-    return true;
-}
-
-/* weigh_copies for LANES rounds. Idle lanes repeat the first copy, so that all vectors are whole.
- */
+/* weigh_copies for LANES rounds. Idle lanes repeat the first copy, so that vectors are whole. */
 INLINE vec weigh_rounds(ader *self, vec z[LANES][MAX_GROUPS], int64_t groups) {
     EACH_LANE(r)
         z[r][groups - 1] = vtrim(z[r][groups - 1], groups - 1, self->base.copies, z[r][0][0]);
@@ -136,17 +104,55 @@ INLINE vec weigh_rounds(ader *self, vec z[LANES][MAX_GROUPS], int64_t groups) {
            fixed_rate_rounds(&self->meta, groups * LANES, (double *)z, FO_MAX_COPIES, range);
 }
 
-/* On linear losses the copies never wait for the weights, which follow in a pass of their own. */
+/* LANES single steps, or false with nothing changed. */
+INLINE bool step_rounds(ader *self, const double *rows, gauge *size, vec *offsets,
+                        vec z[LANES][MAX_GROUPS]) {
+    copies *set = &self->set;
+    int64_t n = set->domain->dim;
+    size->squares = dot(rows, rows, LANES * n);
+    if (!check_squares(rows, LANES * n, self->base.limit, &size->squares)) return false;
+    if (set->domain->shape == FO_SIMPLEX) {
+        extents range = extents_of(rows, n, n);
+        vec spans = range.high - range.low;
+        *offsets = range.low;
+        size->squared_width = vsum(spans * spans), size->width = vsum(spans);
+    }
+    for (int r = 0; r < LANES; r++) set->step(set, rows + r * n, (*offsets)[r], 1, z[r]);
+    return true;
+}
+
+/* LANES rounds, or false with nothing changed. On linear losses the copies never wait for the
+ * weights, which can follow in a pass of their own. */
+INLINE bool play_rounds(ader *self, const double *rows, bool may_sum, vec *paid, vec *offsets) {
+    fo_learner *base = &self->base;
+    copies *set = &self->set;
+    gauge size = {0};
+    vec z[LANES][MAX_GROUPS];
+    if (may_sum && is_usual_ball(set) &&
+        play_usual_ball(set, &self->meta, rows, base->limit, &size.squares, row_sum(base), paid)) {
+        base->rows_summed += LANES;
+    } else {
+        if (set->in_rows && set->domain->shape == FO_BALL) {
+            if (!step_ball_rounds(set, rows, base->limit, &size.squares, row_sum(base), z))
+                return false;
+            base->rows_summed += LANES;
+        } else if (!step_rounds(self, rows, &size, offsets, z)) {
+            return false;
+        }
+        int64_t groups = vectors_for(base->copies);
+        *paid = groups == USUAL_GROUPS ? weigh_rounds(self, z, USUAL_GROUPS)
+                                       : weigh_rounds(self, z, groups);
+    }
+    record_step(self, size, 1);
+    return true;
+}
+
 static int64_t learn_many(fo_learner *base, const double *rows, int64_t count, fo_charge *charges) {
-    ader *self = (ader *)base;
     int64_t n = base->domain.dim, done = 0;
     if (base->domain.shape == FO_CUSTOM) return 0;
     for (; done + LANES <= count; done += LANES, rows += LANES * n) {
-        vec z[LANES][MAX_GROUPS], offsets = VZERO;
-        if (!step_rounds(self, rows, z, &offsets)) break;
-        vec paid = vectors_for(base->copies) == USUAL_GROUPS
-                       ? weigh_rounds(self, z, USUAL_GROUPS)
-                       : weigh_rounds(self, z, vectors_for(base->copies));
+        vec paid, offsets = VZERO;
+        if (!play_rounds((ader *)base, rows, base->rows_summed == done, &paid, &offsets)) break;
         EACH_LANE(r)
             charges[done + r] = charge_for(&base->domain, rows + r * n, offsets[r], paid[r]);
     }
@@ -167,22 +173,27 @@ INLINE bool learn_from_margins(ader *self, const fo_loss *loss, int64_t t, doubl
     copies *set = &self->set;
     int64_t lanes = LANES * (is_usual ? USUAL_GROUPS : vectors_for(base->copies));
     const double *row = loss->rows + t * base->domain.dim;
+    bool on_ball = is_usual || base->domain.shape == FO_BALL;
     gauge size;
-    vec margins[MAX_GROUPS], squares[USUAL_GROUPS], losses[MAX_GROUPS], mixed = VZERO;
+    ball_products products;
+    vec margins[MAX_GROUPS], losses[MAX_GROUPS], mixed = VZERO;
     if (RARELY(!measure(self, row, &size))) return learn_from_gradient(base, loss, t, value);
-    if (is_usual)
-        lane_products(set, 0, USUAL_GROUPS, row, margins, squares);
-    else
+    if (on_ball) {
+        multiply_ball(&products, set, row, is_usual);
+        EACH_VECTOR(k, lanes) margins[k] = set->scales[k] * products.with_row[k];
+    } else {
         copy_margins(set, row, margins);
+    }
     EACH_VECTOR(k, lanes) mixed += self->meta.weights[k] * margins[k];
     double margin = vsum(mixed) * (1 / self->meta.total);
     tangent local = at_margin(loss, t, margin + loss_at_ball_center(&base->domain, row));
     double slope = local.slope;
-    if (RARELY(!is_usable_loss(local.value) || !is_tame(slope, size, base->limit)))
+    double most = lesser(base->limit * base->limit, on_ball ? set->unscaled_limit : INFINITY);
+    if (RARELY(!is_usable_loss(local.value) || !is_tame(slope, size, most)))
         return learn_from_gradient(base, loss, t, value);
 
-    if (is_usual)
-        step_from_products(set, row, size.squares, slope, margins, squares);
+    if (on_ball)
+        move_ball(set, &products, row, size.squares, slope, is_usual);
     else if (!set->step(set, row, slope < 0 ? size.high : size.low, slope, losses))
         return false;
     EACH_VECTOR(k, lanes) losses[k] = slope * (margins[k] - margin);

@@ -7,6 +7,9 @@
 
 #include "experts.h"
 
+/* Losses below 0 can raise the weights, but not past this sum. */
+#define SWOLLEN 1024
+
 typedef struct {
     experts pool;
     vec *weights; /* not normalised */
@@ -72,6 +75,20 @@ INLINE void fixed_rate_nudge(fixed_rate *hedge, int64_t n, int64_t lanes, const 
     hedge->total = vsum(total);
     hedge->squared_widths += span * span;
     if (RARELY(refresh || span * rate > GENTLE)) rezero(hedge, n);
+}
+
+/* Adds the summed losses of a few gentle rounds. They lie around 0, for `lanes` ≥ n experts. */
+INLINE void fixed_rate_settle(fixed_rate *hedge, int64_t n, int64_t lanes, const vec *losses,
+                              double squared_widths) {
+    experts pool = hedge->pool;
+    vec total = VZERO;
+    EACH_VECTOR(k, lanes) {
+        pool.cumulative[k] += losses[k];
+        total += hedge->weights[k] = raw_weights(&pool, k, pool.cumulative[k], hedge->rate);
+    }
+    hedge->total = vsum(total);
+    hedge->squared_widths += squared_widths;
+    if (RARELY(hedge->total < hedge->sagged || hedge->total > SWOLLEN)) rezero(hedge, n);
 }
 
 /* The least cumulative loss after each of LANES rounds. */

@@ -15,7 +15,7 @@ INLINE vec vadd_where(vmask mask, vec a, vec b) { return a + _mm256_and_pd(mask,
 INLINE vec vmin(vec a, vec b) { return _mm256_min_pd(a, b); }
 INLINE vec vmax(vec a, vec b) { return _mm256_max_pd(a, b); }
 INLINE vec vsqrt(vec a) { return _mm256_sqrt_pd(a); }
-INLINE vec vover_sqrt(double a, vec b) { return a / vsqrt(b); }
+INLINE vec vover_sqrt(vec a, vec b) { return a / vsqrt(b); }
 
 INLINE vec in_register(vec a) {
     __asm__("" : "+x"(a));

@@ -17,7 +17,7 @@ INLINE vec vmax(vec a, vec b) { return _mm512_max_pd(a, b); }
 INLINE vec vsqrt(vec a) { return _mm512_sqrt_pd(a); }
 
 /* A 14-bit estimate and one step of fourth order: a third quicker than a root and a division. */
-INLINE vec vover_sqrt(double a, vec b) {
+INLINE vec vover_sqrt(vec a, vec b) {
     vec estimate = _mm512_rsqrt14_pd(b), error = 1 - b * estimate * estimate, first = a * estimate;
     return first + first * error * (0.5 + error * (0.375 + error * 0.3125));
 }

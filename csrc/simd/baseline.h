@@ -15,7 +15,7 @@ INLINE vec vadd_where(vmask mask, vec a, vec b) { return a + (vec)(mask & (vmask
 INLINE vec vmin(vec a, vec b) { return vselect(vless(a, b), a, b); }
 INLINE vec vmax(vec a, vec b) { return vselect(vless(b, a), a, b); }
 INLINE vec vsqrt(vec a) { return (vec){sqrt(a[0]), sqrt(a[1])}; }
-INLINE vec vover_sqrt(double a, vec b) { return a / vsqrt(b); }
+INLINE vec vover_sqrt(vec a, vec b) { return a / vsqrt(b); }
 INLINE vec in_register(vec a) { return a; }
 INLINE double vsum(vec a) { return a[0] + a[1]; }
 INLINE double vlowest(vec a) { return lesser(a[0], a[1]); }

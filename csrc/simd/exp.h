@@ -23,11 +23,12 @@ INLINE vec vexp_excess(vec y) {
 
 #define GENTLE 0x1p-5
 
-/* eʸ for |y| ≤ GENTLE, in half the operations of vexp. */
+/* eʸ for |y| ≤ GENTLE, in a third of the operations of vexp: Taylor's polynomial, with its term in
+ * y⁷ spread over the lower ones. */
 INLINE vec vexp_gentle(vec y) {
-    vec y2 = y * y;
-    vec tail = (1. / 24 + y * (1. / 120)) + y2 * (1. / 720 + y * (1. / 5040));
-    return (1 + y) + y2 * ((0.5 + y * (1. / 6)) + y2 * tail);
+    const double h2 = GENTLE * GENTLE, c1 = 1 + h2 * h2 * h2 / 46080, c3 = 1. / 6 - h2 * h2 / 5760,
+                 c5 = 1. / 120 + h2 / 2880;
+    return 1 + y * (c1 + y * (0.5 + y * (c3 + y * (1. / 24 + y * (c5 + y * (1. / 720))))));
 }
 
 /* eˣ for x < 709, to about an ulp of the result plus one of x. It is 0 from −700 down, as subnormal

@@ -1,0 +1,43 @@
+/* Steps on a ball that never rescale the point.
+ *
+ * The point is scale × v. A step subtracts move × g from v, with move = step/scale, and projecting
+ * only lowers the scale. So a coordinate costs one operation, and ‖v‖² follows from inner products.
+ * In exchange v grows, which is why only moderate steps are taken this way. */
+#ifndef FO_UNSCALED_H
+#define FO_UNSCALED_H
+
+#include "../simd/vec.h"
+
+#define MODERATE 1e60
+/* A step may be this many radii long; eight such steps grow v by less than MODERATE. */
+#define LONGEST_STEP 1e7
+
+/* Gradients with less than this ‖g‖² may take unscaled steps. */
+INLINE double unscaled_limit(double radius, double step) {
+    bool is_moderate = radius > 1 / MODERATE && radius < MODERATE && step < MODERATE;
+    double longest = LONGEST_STEP * radius / step;
+    return is_moderate ? longest * longest : 0;
+}
+
+/* ‖v − move·g‖² from ‖v‖², ‖g‖² and ⟨v, g⟩, for doubles and vectors alike. */
+#define SQUARES_AFTER(squares, move, g_squares, product)                                           \
+    ((squares) + (move) * ((move) * (g_squares)-2 * (product)))
+
+/* One point in each lane. */
+typedef struct {
+    vec squares, scale, move;
+    vec step_per_radius;
+} unscaled;
+
+INLINE unscaled start_unscaled(vec squares, vec steps, double radius) {
+    return (unscaled){squares, vsplat(1), steps, steps * (1 / radius)};
+}
+
+/* Follows v −= move·g, given ⟨v, g⟩ from before. Where ‖v‖² is 0, vmin and vmax drop the NaN. */
+INLINE void follow_step(unscaled *point, double g_squares, vec products, double radius) {
+    vec squares = point->squares = SQUARES_AFTER(point->squares, point->move, g_squares, products);
+    point->scale = vmin(vover_sqrt(vsplat(radius), squares), point->scale);
+    point->move = vmax(vover_sqrt(point->step_per_radius * squares, squares), point->move);
+}
+
+#endif
