@@ -122,10 +122,12 @@ typedef struct {
     double (*certificate)(fo_learner *, double path_length);
     /* The logarithm of a weight that may have underflowed, up to a constant. */
     double (*log_weight)(fo_learner *, int64_t expert);
-    /* Takes some leading rows together, and returns how many. */
+    /* Takes some leading rows of linear losses together, and returns how many. */
     int64_t (*learn_many)(fo_learner *, const double *rows, int64_t count, fo_charge *);
-    /* One round on a loss that is not linear, in place of predict, evaluate and learn. */
-    bool (*learn_loss)(fo_learner *, const fo_loss *, int64_t t, double *value);
+    /* Rounds `first`, … of a loss that is not linear, in place of predict, evaluate and learn.
+     * Returns how many came before a refusal. */
+    int64_t (*learn_losses)(fo_learner *, const fo_loss *, int64_t first, int64_t count,
+                            fo_charge *);
 } fo_algorithm;
 
 /* Each algorithm's own struct starts with this one. */

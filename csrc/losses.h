@@ -60,6 +60,13 @@ INLINE tangent at_margin(const fo_loss *loss, int64_t t, double margin) {
 
 INLINE bool is_usable_loss(double value) { return fabs(value) <= FO_LARGEST_LOSS; }
 
+/* Whether the gradient slope × row needs no closer look, and has less than `most` as its ‖g‖². */
+INLINE bool is_tame(double slope, double row_squares, double most) {
+    double squares = slope * (slope * row_squares);
+    return squares < most && row_squares > SMALLEST_SQUARE &&
+           (squares >= SMALLEST_SQUARE || slope == 0);
+}
+
 /* Round t's loss at x, for any kind but FO_LINEAR. `gradient` is padded to whole vectors. */
 INLINE double evaluate(const fo_loss *loss, int64_t t, const double *x, int64_t n, vec *gradient) {
     if (loss->kind == FO_PYTHON)

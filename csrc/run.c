@@ -72,9 +72,12 @@ static int64_t play_block(fo_learner *learner, const fo_chunk *chunk, int64_t co
     const fo_loss *loss = &chunk->loss;
     int64_t n = learner->domain.dim, i = 0;
     learner->rows_summed = 0;
-    if (loss->kind == FO_LINEAR && algorithm->learn_many && !chunk->iterates) {
-        i = algorithm->learn_many(learner, loss->rows + chunk->done * n, count, charges);
+    bool is_linear = loss->kind == FO_LINEAR;
+    if (!chunk->iterates && (is_linear ? !!algorithm->learn_many : !!algorithm->learn_losses)) {
+        i = is_linear ? algorithm->learn_many(learner, loss->rows + chunk->done * n, count, charges)
+                      : algorithm->learn_losses(learner, loss, chunk->done, count, charges);
         learner->t += i;
+        if (!is_linear) return i;
     }
     for (int64_t t = chunk->done + i; i < count; i++, t++, learner->t++) {
         if (chunk->iterates) {
@@ -82,10 +85,10 @@ static int64_t play_block(fo_learner *learner, const fo_chunk *chunk, int64_t co
             copy_row(chunk->iterates + t * n, learner->play, n);
         }
         charges[i].offset = 0;
-        bool learnt =
-            loss->kind == FO_LINEAR ? algorithm->learn(learner, loss->rows + t * n, &charges[i])
-            : algorithm->learn_loss ? algorithm->learn_loss(learner, loss, t, &charges[i].paid)
-                                    : predict_query_learn(learner, loss, t, &charges[i].paid);
+        bool learnt = is_linear ? algorithm->learn(learner, loss->rows + t * n, &charges[i])
+                      : algorithm->learn_losses
+                          ? algorithm->learn_losses(learner, loss, t, 1, &charges[i])
+                          : predict_query_learn(learner, loss, t, &charges[i].paid);
         if (RARELY(!learnt)) break;
     }
     return i;
@@ -164,8 +167,6 @@ static int64_t block_size(const fo_learner *learner) {
     while (rows > 8 && rows * n > BLOCK_NUMBERS) rows /= 2;
     return n > LONG_ROUND ? 1 : rows;
 }
-
-INLINE int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
 bool feed_run(fo_run *run, fo_chunk *chunk) {
     fo_learner *learner = run->learner;

@@ -1,7 +1,7 @@
 /* A step of copies on a ball along slope × row, where the slope depends on their margins.
  *
  * The first pass finds the margins and norms, the second takes an unscaled step, and the new scales
- * need not wait for it. With a constant number of `groups` it all stays in registers. */
+ * need not wait for it. */
 #ifndef FO_BALL_MARGINS_H
 #define FO_BALL_MARGINS_H
 
@@ -15,21 +15,16 @@ typedef struct {
     vec with_row[MAX_GROUPS], with_self[MAX_GROUPS];
 } ball_products;
 
-INLINE void multiply_lanes(ball_products *out, const copies *set, int64_t first, int groups,
+INLINE void multiply_lanes(ball_products *out, const copies *set, int64_t group,
                            const double *row) {
-    int64_t n = set->domain->dim;
-    const vec *points = group_points(set, first);
-    vec with_row[2][USUAL_GROUPS] = {0}, with_self[2][USUAL_GROUPS] = {0};
-    BY_HALVES(
-        j, half, n, UNROLLED(k, groups) {
-            vec point = in_register(points[k * n + j]);
-            with_row[half][k] += point * row[j];
-            with_self[half][k] += point * point;
-        });
-    UNROLLED(k, groups) {
-        out->with_row[first + k] = with_row[0][k] + with_row[1][k];
-        out->with_self[first + k] = with_self[0][k] + with_self[1][k];
-    }
+    const vec *points = group_points(set, group);
+    vec with_row[2] = {0}, with_self[2] = {0};
+    BY_HALVES(j, half, set->domain->dim, {
+        vec point = in_register(points[j]);
+        with_row[half] += point * row[j], with_self[half] += point * point;
+    });
+    out->with_row[group] = with_row[0] + with_row[1];
+    out->with_self[group] = with_self[0] + with_self[1];
 }
 
 INLINE void multiply_rows(ball_products *out, const copies *set, int64_t group, const double *row) {
@@ -50,24 +45,17 @@ INLINE void multiply_rows(ball_products *out, const copies *set, int64_t group, 
     out->with_row[group] = vfold(SUM, with_row), out->with_self[group] = vfold(SUM, with_self);
 }
 
-INLINE void multiply_ball(ball_products *out, const copies *set, const double *row, bool is_usual) {
-    if (is_usual)
-        multiply_lanes(out, set, 0, USUAL_GROUPS, row);
-    else if (set->in_rows)
-        EACH_VECTOR(group, *set->count) multiply_rows(out, set, group, row);
-    else
-        EACH_VECTOR(group, *set->count) multiply_lanes(out, set, group, 1, row);
+INLINE void multiply_ball(ball_products *out, const copies *set, const double *row) {
+    EACH_VECTOR(group, *set->count) {
+        if (set->in_rows)
+            multiply_rows(out, set, group, row);
+        else
+            multiply_lanes(out, set, group, row);
+    }
 }
 
-INLINE void move_lanes(copies *set, int64_t first, int groups, const double *row,
-                       const vec *moves) {
-    int64_t n = set->domain->dim;
-    vec *points = group_points(set, first), held[USUAL_GROUPS];
-    UNROLLED(k, groups) held[k] = moves[first + k];
-    _Pragma("GCC unroll 2") for (int64_t j = 0; j < n; j++) {
-        vec entry = vsplat(row[j]);
-        UNROLLED(k, groups) points[k * n + j] -= held[k] * entry;
-    }
+INLINE void move_lanes(vec *points, int64_t n, const double *row, vec move) {
+    _Pragma("GCC unroll 4") for (int64_t j = 0; j < n; j++) points[j] -= move * row[j];
 }
 
 INLINE void move_rows(copies *set, const double *row, const double *moves) {
@@ -84,24 +72,17 @@ INLINE void move_rows(copies *set, const double *row, const double *moves) {
 }
 
 INLINE void move_ball(copies *set, const ball_products *products, const double *row,
-                      double row_squares, double slope, bool is_usual) {
-    int64_t groups = is_usual ? USUAL_GROUPS : vectors_for(*set->count);
-    vec moves[MAX_GROUPS], least = vsplat(1);
-    for (int64_t k = 0; k < groups; k++) {
-        vec scale = set->scales[k], move = moves[k] = slope * (set->steps[k] / scale);
+                      double row_squares, double slope) {
+    vec moves[MAX_GROUPS];
+    EACH_VECTOR(k, *set->count) {
+        moves[k] = slope * (set->steps[k] / set->scales[k]);
         vec squares =
-            SQUARES_AFTER(products->with_self[k], move, row_squares, products->with_row[k]);
-        set->scales[k] = vmin(vover_sqrt(vsplat(set->domain->radius), squares), scale);
-        least = vmin(least, scale);
+            SQUARES_AFTER(products->with_self[k], moves[k], row_squares, products->with_row[k]);
+        set->scales[k] = scale_within(set->scales[k], squares, set->domain->radius);
+        if (!set->in_rows) move_lanes(group_points(set, k), set->domain->dim, row, moves[k]);
     }
-    if (is_usual)
-        move_lanes(set, 0, USUAL_GROUPS, row, moves);
-    else if (set->in_rows)
-        move_rows(set, row, (double *)moves);
-    else
-        for (int64_t k = 0; k < groups; k++) move_lanes(set, k, 1, row, moves);
-    if (RARELY(vany(vless(least, vsplat(LONGEST_STEP * LONGEST_STEP / MODERATE)))))
-        absorb_scales(set);
+    if (set->in_rows) move_rows(set, row, (double *)moves);
+    if (has_grown(set->scales, vectors_for(*set->count))) absorb_scales(set);
 }
 
 #endif

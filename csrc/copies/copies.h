@@ -44,6 +44,7 @@ struct copies {
 #define copy_margins PER_ISA(fo_copy_margins)
 #define absorb_scales PER_ISA(fo_absorb_scales)
 #define play_usual_ball PER_ISA(fo_play_usual_ball)
+#define play_usual_margins PER_ISA(fo_play_usual_margins)
 #define step_in_lanes PER_ISA(fo_step_in_lanes)
 #define step_in_rows PER_ISA(fo_step_in_rows)
 #define draft_copy PER_ISA(fo_draft_copy)
@@ -78,10 +79,14 @@ void adopt_drafts(copies *);
 bool step_ball_rounds(copies *, const double *rows, double limit, double *squares, vec *sum,
                       vec z[LANES][MAX_GROUPS]);
 
-/* usual_ball.c: the same for a usual ball, whose copies it also weighs. `paid` gets the mixture's
- * losses from the centre. It also returns false if the gradients are too large to be gentle. */
-bool play_usual_ball(copies *, fixed_rate *, const double *rows, double limit, double *squares,
-                     vec *sum, vec *paid);
+/* usual_ball.c: steps and weighs a usual ball on some leading rows, for as long as they are gentle,
+ * and returns how many. It adds to `squares` and `sum`. */
+int64_t play_usual_ball(copies *, fixed_rate *, const double *rows, int64_t count, double limit,
+                        double *squares, vec *sum, fo_charge *);
+
+/* usual_margins.c: the same from round `first` of a loss of the margin. */
+int64_t play_usual_margins(copies *, fixed_rate *, const fo_loss *, int64_t first, int64_t count,
+                           double limit, vec *copy_squares, fo_charge *);
 
 INLINE bool is_usual_ball(const copies *set) {
     return set->domain->shape == FO_BALL && !set->in_rows &&

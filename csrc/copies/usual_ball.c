@@ -52,42 +52,65 @@ INLINE void step_points(vec *points, int64_t n, double radius, unscaled *state, 
     }
 }
 
-bool play_usual_ball(copies *set, fixed_rate *hedge, const double *rows, double limit,
-                     double *squares, vec *sum, vec *paid) {
-    int64_t n = set->domain->dim;
-    double radius = set->domain->radius, rate = hedge->rate, gentlest = GENTLE / (rate * radius);
-    vec block_sum[LONG_ROW / LANES], row_squares = measure_rows(rows, n, block_sum);
-    double largest = lesser(gentlest * gentlest, set->unscaled_limit);
-    *squares = vsum(row_squares);
-    if (!vall(vless(row_squares, vsplat(largest))) ||
-        !check_squares(rows, LANES * n, limit, squares))
-        return false;
-    EACH_VECTOR(k, n) sum[k] += block_sum[k];
+/* The weights, and what they have seen since they were last taken afresh. */
+typedef struct {
+    vec weights[USUAL_GROUPS], losses[USUAL_GROUPS];
+    vec idle; /* NaN in the lanes without a copy, which vmin and vmax drop; otherwise 0 */
+    double rate;
+} scoreboard;
 
-    unscaled state[USUAL_GROUPS];
-    vec weights[USUAL_GROUPS], losses[USUAL_GROUPS] = {0}, *points = set->points;
-    vec costs[LANES], totals[LANES], lows[LANES], highs[LANES];
-    vec idle = vtrim(VZERO, USUAL_GROUPS - 1, *set->count, NAN); /* which vmin and vmax drop */
-    start_points(set, state);
-    UNROLLED(k, USUAL_GROUPS) weights[k] = hedge->weights[k];
-    _Pragma("GCC unroll 1") for (int r = 0; r < LANES; r++) {
-        vec z[USUAL_GROUPS];
-        step_points(points, n, radius, state, rows + r * n, row_squares[r], z);
-        vec cost = weights[0] * z[0], total = weights[0], low = z[0], high = z[0];
-        UNROLLED(k, USUAL_GROUPS) {
-            if (k > 0) {
-                vec real = k < USUAL_GROUPS - 1 ? z[k] : z[k] + idle;
-                cost += weights[k] * z[k], total += weights[k];
-                low = vmin(real, low), high = vmax(real, high);
-            }
-            losses[k] += z[k];
-            weights[k] *= vexp_gentle(-rate * z[k]);
+/* A number from each of LANES rounds, not yet summed or compared over the lanes. */
+typedef struct {
+    vec cost[LANES], total[LANES], low[LANES], high[LANES];
+} round_sums;
+
+INLINE void weigh(scoreboard *board, const vec *z, round_sums *out, int r) {
+    vec cost = board->weights[0] * z[0], total = board->weights[0], low = z[0], high = z[0];
+    UNROLLED(k, USUAL_GROUPS) {
+        if (k > 0) {
+            vec real = k < USUAL_GROUPS - 1 ? z[k] : z[k] + board->idle;
+            cost += board->weights[k] * z[k], total += board->weights[k];
+            low = vmin(real, low), high = vmax(real, high);
         }
-        costs[r] = cost, totals[r] = total, lows[r] = low, highs[r] = high;
+        board->losses[k] += z[k];
+        board->weights[k] *= vexp_gentle(-board->rate * z[k]);
     }
-    UNROLLED(k, USUAL_GROUPS) set->scales[k] = state[k].scale;
-    vec spans = vfold(HIGHEST, highs) - vfold(LOWEST, lows);
-    *paid = vfold(SUM, costs) / vfold(SUM, totals);
-    fixed_rate_settle(hedge, *set->count, USUAL_GROUPS * LANES, losses, vsum(spans * spans));
-    return true;
+    out->cost[r] = cost, out->total[r] = total, out->low[r] = low, out->high[r] = high;
+}
+
+int64_t play_usual_ball(copies *set, fixed_rate *hedge, const double *rows, int64_t count,
+                        double limit, double *squares, vec *sum, fo_charge *charges) {
+    int64_t n = set->domain->dim, done = 0;
+    double radius = set->domain->radius, gentlest = GENTLE / (hedge->rate * radius);
+    double largest = lesser(gentlest * gentlest, set->unscaled_limit);
+    vec squared_widths = VZERO, *points = set->points;
+    unscaled state[USUAL_GROUPS] = {0};
+    scoreboard board = {.idle = vtrim(VZERO, USUAL_GROUPS - 1, *set->count, NAN),
+                        .rate = hedge->rate};
+    UNROLLED(k, USUAL_GROUPS) board.weights[k] = hedge->weights[k];
+    for (; done + LANES <= count; done += LANES, rows += LANES * n) {
+        vec rows_sum[LONG_ROW / LANES], row_squares = measure_rows(rows, n, rows_sum);
+        double all_squares = vsum(row_squares);
+        if (!vall(vless(row_squares, vsplat(largest))) ||
+            !check_squares(rows, LANES * n, limit, &all_squares))
+            break;
+        *squares += all_squares;
+        EACH_VECTOR(k, n) sum[k] += rows_sum[k];
+        if (done == 0 || has_grown(set->scales, USUAL_GROUPS)) start_points(set, state);
+        round_sums sums;
+        _Pragma("GCC unroll 1") for (int r = 0; r < LANES; r++) {
+            vec z[USUAL_GROUPS];
+            step_points(points, n, radius, state, rows + r * n, row_squares[r], z);
+            weigh(&board, z, &sums, r);
+        }
+        UNROLLED(k, USUAL_GROUPS) set->scales[k] = state[k].scale;
+        vec spans = vfold(HIGHEST, sums.high) - vfold(LOWEST, sums.low);
+        vec paid = vfold(SUM, sums.cost) / vfold(SUM, sums.total);
+        squared_widths += spans * spans;
+        EACH_LANE(r) charges[done + r] = charge_for(set->domain, rows + r * n, 0, paid[r]);
+    }
+    if (done)
+        fixed_rate_settle(hedge, *set->count, USUAL_GROUPS * LANES, board.losses,
+                          vsum(squared_widths));
+    return done;
 }

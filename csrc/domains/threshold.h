@@ -21,6 +21,13 @@ INLINE vec threshold_entries(const double *y, int64_t k, int64_t n, bool magnitu
     return magnitudes ? vtrim(vabs(vload(y, k, n, 0)), k, n, -INFINITY) : vload(y, k, n, -INFINITY);
 }
 
+INLINE void add_active(vec entries, threshold tau, vec *excess, vec *count) {
+    vec over = entries - tau.shift - tau.level;
+    vmask active = vless_equal(VZERO, over);
+    *excess = vadd_where(active, *excess, over);
+    *count = vadd_where(active, *count, vsplat(1));
+}
+
 /* The threshold of one row, or of the magnitudes of its entries. */
 INLINE threshold find_threshold(const double *y, int64_t n, double mass, bool magnitudes) {
     vec tops = vsplat(-INFINITY), sums = VZERO;
@@ -36,16 +43,17 @@ INLINE threshold find_threshold(const double *y, int64_t n, double mass, bool ma
         before = (double)n;
     }
     for (;;) {
-        vec excess = VZERO, counts = VZERO;
-        EACH_VECTOR(k, n) {
-            vec over = threshold_entries(y, k, n, magnitudes) - tau.shift - tau.level;
-            vmask active = vless_equal(VZERO, over);
-            excess = vadd_where(active, excess, over);
-            counts = vadd_where(active, counts, vsplat(1));
-        }
-        double count = vsum(counts);
+        vec excesses[2] = {0}, counts[2] = {0};
+        BY_HALVES(k, half, n / LANES, {
+            add_active(threshold_entries(y, k, (k + 1) * LANES, magnitudes), tau, excesses + half,
+                       counts + half);
+            prefetch(y, PREFETCH_DISTANCE + k * LANES);
+        });
+        if (n % LANES)
+            add_active(threshold_entries(y, n / LANES, n, magnitudes), tau, excesses, counts);
+        double count = vsum(counts[0] + counts[1]);
         if (count == 0) return tau; /* the mass is below rounding */
-        double step = (vsum(excess) - mass) / count;
+        double step = (vsum(excesses[0] + excesses[1]) - mass) / count;
         if (count >= before) return (threshold){tau.shift, tau.level, step};
         tau.level += step;
         before = count;

@@ -62,13 +62,6 @@ INLINE double squared_size(const ader *self, gauge size) {
     return self->set.entropy_floor > 0 ? size.squared_width : size.squares;
 }
 
-/* Whether slope × a row of this size is an ordinary gradient, needing no closer look. */
-INLINE bool is_tame(double slope, gauge size, double most_squares) {
-    double squares = slope * (slope * size.squares);
-    return squares < most_squares && size.squares > SMALLEST_SQUARE &&
-           (squares >= SMALLEST_SQUARE || slope == 0);
-}
-
 /* Records that every copy stepped along slope × a row of this size. */
 INLINE void record_step(ader *self, gauge size, double slope) {
     double squares = slope * (slope * squared_size(self, size));
@@ -104,55 +97,48 @@ INLINE vec weigh_rounds(ader *self, vec z[LANES][MAX_GROUPS], int64_t groups) {
            fixed_rate_rounds(&self->meta, groups * LANES, (double *)z, FO_MAX_COPIES, range);
 }
 
-/* LANES single steps, or false with nothing changed. */
-INLINE bool step_rounds(ader *self, const double *rows, gauge *size, vec *offsets,
-                        vec z[LANES][MAX_GROUPS]) {
+/* Steps the copies through LANES rounds, or returns false with nothing changed. */
+INLINE bool step_rounds(ader *self, const double *rows, vec z[LANES][MAX_GROUPS], vec *offsets) {
     copies *set = &self->set;
     int64_t n = set->domain->dim;
-    size->squares = dot(rows, rows, LANES * n);
-    if (!check_squares(rows, LANES * n, self->base.limit, &size->squares)) return false;
-    if (set->domain->shape == FO_SIMPLEX) {
-        extents range = extents_of(rows, n, n);
-        vec spans = range.high - range.low;
-        *offsets = range.low;
-        size->squared_width = vsum(spans * spans), size->width = vsum(spans);
-    }
-    for (int r = 0; r < LANES; r++) set->step(set, rows + r * n, (*offsets)[r], 1, z[r]);
-    return true;
-}
-
-/* LANES rounds, or false with nothing changed. On linear losses the copies never wait for the
- * weights, which can follow in a pass of their own. */
-INLINE bool play_rounds(ader *self, const double *rows, bool may_sum, vec *paid, vec *offsets) {
-    fo_learner *base = &self->base;
-    copies *set = &self->set;
+    double limit = self->base.limit;
     gauge size = {0};
-    vec z[LANES][MAX_GROUPS];
-    if (may_sum && is_usual_ball(set) &&
-        play_usual_ball(set, &self->meta, rows, base->limit, &size.squares, row_sum(base), paid)) {
-        base->rows_summed += LANES;
-    } else {
-        if (set->in_rows && set->domain->shape == FO_BALL) {
-            if (!step_ball_rounds(set, rows, base->limit, &size.squares, row_sum(base), z))
-                return false;
-            base->rows_summed += LANES;
-        } else if (!step_rounds(self, rows, &size, offsets, z)) {
+    if (set->in_rows && set->domain->shape == FO_BALL) {
+        if (!step_ball_rounds(set, rows, limit, &size.squares, row_sum(&self->base), z))
             return false;
+        self->base.rows_summed += LANES;
+    } else {
+        size.squares = dot(rows, rows, LANES * n);
+        if (!check_squares(rows, LANES * n, limit, &size.squares)) return false;
+        if (set->domain->shape == FO_SIMPLEX) {
+            extents range = extents_of(rows, n, n);
+            vec spans = range.high - range.low;
+            *offsets = range.low;
+            size.squared_width = vsum(spans * spans), size.width = vsum(spans);
         }
-        int64_t groups = vectors_for(base->copies);
-        *paid = groups == USUAL_GROUPS ? weigh_rounds(self, z, USUAL_GROUPS)
-                                       : weigh_rounds(self, z, groups);
+        for (int r = 0; r < LANES; r++) set->step(set, rows + r * n, (*offsets)[r], 1, z[r]);
     }
     record_step(self, size, 1);
     return true;
 }
 
+/* On linear losses the copies never wait for the weights, which follow in a pass of their own. */
 static int64_t learn_many(fo_learner *base, const double *rows, int64_t count, fo_charge *charges) {
-    int64_t n = base->domain.dim, done = 0;
+    ader *self = (ader *)base;
+    int64_t n = base->domain.dim, groups = vectors_for(base->copies), done = 0;
     if (base->domain.shape == FO_CUSTOM) return 0;
-    for (; done + LANES <= count; done += LANES, rows += LANES * n) {
-        vec paid, offsets = VZERO;
-        if (!play_rounds((ader *)base, rows, base->rows_summed == done, &paid, &offsets)) break;
+    if (is_usual_ball(&self->set)) {
+        gauge size = {0};
+        done = play_usual_ball(&self->set, &self->meta, rows, count, base->limit, &size.squares,
+                               row_sum(base), charges);
+        base->rows_summed = done;
+        record_step(self, size, 1);
+    }
+    for (rows += done * n; done + LANES <= count; done += LANES, rows += LANES * n) {
+        vec z[LANES][MAX_GROUPS], offsets = VZERO;
+        if (!step_rounds(self, rows, z, &offsets)) break;
+        vec paid = groups == USUAL_GROUPS ? weigh_rounds(self, z, USUAL_GROUPS)
+                                          : weigh_rounds(self, z, groups);
         EACH_LANE(r)
             charges[done + r] = charge_for(&base->domain, rows + r * n, offsets[r], paid[r]);
     }
@@ -165,21 +151,19 @@ OUT_OF_LINE bool learn_from_gradient(fo_learner *base, const fo_loss *loss, int6
 }
 
 /* The gradient is slope × row, and the slope needs only the mixture's margin. So the play itself
- * is never formed, and the copies' margins do not wait for the weights. `is_usual` is a constant
- * that promises USUAL_GROUPS across the lanes of a ball, and keeps the round in registers. */
-INLINE bool learn_from_margins(ader *self, const fo_loss *loss, int64_t t, double *value,
-                               bool is_usual) {
+ * is never formed, and the copies' margins do not wait for the weights. */
+INLINE bool learn_from_margins(ader *self, const fo_loss *loss, int64_t t, double *value) {
     fo_learner *base = &self->base;
     copies *set = &self->set;
-    int64_t lanes = LANES * (is_usual ? USUAL_GROUPS : vectors_for(base->copies));
+    int64_t lanes = LANES * vectors_for(base->copies);
     const double *row = loss->rows + t * base->domain.dim;
-    bool on_ball = is_usual || base->domain.shape == FO_BALL;
+    bool on_ball = base->domain.shape == FO_BALL;
     gauge size;
     ball_products products;
     vec margins[MAX_GROUPS], losses[MAX_GROUPS], mixed = VZERO;
     if (RARELY(!measure(self, row, &size))) return learn_from_gradient(base, loss, t, value);
     if (on_ball) {
-        multiply_ball(&products, set, row, is_usual);
+        multiply_ball(&products, set, row);
         EACH_VECTOR(k, lanes) margins[k] = set->scales[k] * products.with_row[k];
     } else {
         copy_margins(set, row, margins);
@@ -189,11 +173,11 @@ INLINE bool learn_from_margins(ader *self, const fo_loss *loss, int64_t t, doubl
     tangent local = at_margin(loss, t, margin + loss_at_ball_center(&base->domain, row));
     double slope = local.slope;
     double most = lesser(base->limit * base->limit, on_ball ? set->unscaled_limit : INFINITY);
-    if (RARELY(!is_usable_loss(local.value) || !is_tame(slope, size, most)))
+    if (RARELY(!is_usable_loss(local.value) || !is_tame(slope, size.squares, most)))
         return learn_from_gradient(base, loss, t, value);
 
     if (on_ball)
-        move_ball(set, &products, row, size.squares, slope, is_usual);
+        move_ball(set, &products, row, size.squares, slope);
     else if (!set->step(set, row, slope < 0 ? size.high : size.low, slope, losses))
         return false;
     EACH_VECTOR(k, lanes) losses[k] = slope * (margins[k] - margin);
@@ -201,7 +185,7 @@ INLINE bool learn_from_margins(ader *self, const fo_loss *loss, int64_t t, doubl
     losses[lanes / LANES - 1] =
         vtrim(losses[lanes / LANES - 1], lanes / LANES - 1, base->copies, 0);
     double span = width(extent_of((double *)losses, lanes));
-    fixed_rate_nudge(&self->meta, base->copies, lanes, losses, span, base->t % REFRESH_ROUNDS == 0);
+    fixed_rate_nudge(&self->meta, base->copies, lanes, losses, span);
     record_step(self, size, slope);
     *value = local.value;
     return true;
@@ -230,12 +214,32 @@ OUT_OF_LINE bool learn_everywhere(ader *self, const fo_loss *loss, int64_t t, do
     return true;
 }
 
-static bool learn_loss(fo_learner *base, const fo_loss *loss, int64_t t, double *value) {
-    ader *self = (ader *)base;
+INLINE bool learn_loss(ader *self, const fo_loss *loss, int64_t t, double *value) {
     if (self->queries_all) return learn_everywhere(self, loss, t, value);
-    if (!has_margin(loss)) return learn_from_gradient(base, loss, t, value);
-    if (is_usual_ball(&self->set)) return learn_from_margins(self, loss, t, value, true);
-    return learn_from_margins(self, loss, t, value, false);
+    if (has_margin(loss)) return learn_from_margins(self, loss, t, value);
+    return learn_from_gradient(&self->base, loss, t, value);
+}
+
+static int64_t learn_losses(fo_learner *base, const fo_loss *loss, int64_t first, int64_t count,
+                            fo_charge *charges) {
+    ader *self = (ader *)base;
+    bool is_usual = has_margin(loss) && is_usual_ball(&self->set);
+    int64_t done = 0;
+    while (done < count) {
+        int64_t until_refresh = REFRESH_ROUNDS - (base->t + done) % REFRESH_ROUNDS, played = 0;
+        int64_t most = smaller(count - done, until_refresh);
+        if (is_usual)
+            played = play_usual_margins(&self->set, &self->meta, loss, first + done, most,
+                                        base->limit, self->squares, charges + done);
+        if (played == 0) {
+            charges[done].offset = 0;
+            if (!learn_loss(self, loss, first + done, &charges[done].paid)) break;
+            played = 1;
+        }
+        done += played;
+        if (played == until_refresh) rezero(&self->meta, base->copies);
+    }
+    return done;
 }
 
 static void show(fo_learner *base) {
@@ -272,7 +276,7 @@ const fo_algorithm PER_ISA(fo_ader) = {
     .predict = predict,
     .learn = learn,
     .learn_many = learn_many,
-    .learn_loss = learn_loss,
+    .learn_losses = learn_losses,
     .show = show,
     .certificate = certificate,
 };

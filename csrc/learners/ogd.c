@@ -2,12 +2,6 @@
 #include "../parts/descent.h"
 #include "../parts/unscaled.h"
 
-/* Rounds taken together on a ball: as many as the registers hold the inner products of. */
-#define BLOCK 4
-/* Where those are kept. Vector BLOCK is the position, and the others are the gradients. */
-#define PAIR(r, q) ((q) * ((q) + 1) / 2 + (r))
-#define PAIRS 16
-
 typedef struct {
     fo_learner base;
     /* On a ball the play is centre + scale·position: the scale does the projection. */
@@ -82,76 +76,46 @@ static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     return true;
 }
 
-INLINE void multiply_block(const vec *v, const double *rows, int64_t n, vec *products) {
-    vec sums[PAIRS] = {0}, both[BLOCK + 1];
+/* v −= move·g, with g also added to `sum`. Gives ⟨v, next⟩ and ‖next‖², so a round is one pass. */
+INLINE void move_and_multiply(vec *v, vec *sum, int64_t n, double move, const double *g,
+                              const double *next, double *product, double *next_squares) {
+    vec products = VZERO, squares = VZERO;
     FOR_VECTORS(k, end, n, {
-        UNROLLED(r, BLOCK) both[r] = in_register(vload(rows + r * n, k, end, 0));
-        both[BLOCK] = in_register(v[k]);
-        UNROLLED(q, BLOCK + 1)
-            UNROLLED(r, BLOCK + 1)
-                if (r <= q) sums[PAIR(r, q)] += both[r] * both[q];
-        UNROLLED(r, BLOCK / 2) prefetch(rows, BLOCK * (2 * n + k * LANES) + r * LANES);
+        vec slope = in_register(vload(g, k, end, 0)), ahead = in_register(vload(next, k, end, 0));
+        vec point = v[k] -= move * slope;
+        sum[k] += slope;
+        products += point * ahead, squares += ahead * ahead;
+        prefetch(next, PREFETCH_DISTANCE + k * LANES);
     });
-    UNROLLED(k, PAIRS / LANES) products[k] = vfold(SUM, sums + k * LANES);
+    *product = vsum(products), *next_squares = vsum(squares);
 }
 
-/* v ← scale·v − Σ moves[r]·(gradient r). The gradients are also added to `sum`. */
-INLINE void move_block(vec *v, double scale, const double *moves, const double *rows, int64_t n,
-                       vec *sum) {
-    FOR_VECTORS(k, end, n, {
-        vec point = scale * v[k], total = sum[k];
-        UNROLLED(r, BLOCK) {
-            vec slope = in_register(vload(rows + r * n, k, end, 0));
-            point -= moves[r] * slope, total += slope;
-        }
-        v[k] = point, sum[k] = total;
-        UNROLLED(r, BLOCK / 2)
-            prefetch(rows, BLOCK * (2 * n + k * LANES) + (BLOCK / 2 + r) * LANES);
-    });
-}
-
-/* BLOCK unscaled steps, run on inner products alone; or false with nothing changed. Lengths are in
- * radii, so a step waits only for a sum, a maximum and a square root. */
-INLINE bool learn_block(ogd *self, const double *rows, vec *sum, fo_charge *charges) {
-    const fo_domain *domain = &self->base.domain;
-    int64_t n = domain->dim;
-    vec folded[PAIRS / LANES];
-    const double *gram = (double *)folded;
-    double steps[BLOCK], products[BLOCK], moves[BLOCK], total = self->squares, scale = self->scale;
-    double per_radius = 1 / domain->radius;
-    multiply_block(self->position, rows, n, folded);
-    UNROLLED(r, BLOCK) {
-        double squares = gram[PAIR(r, r)];
-        if (!check_squares(rows + r * n, n, self->base.limit, &squares) ||
-            squares >= self->unscaled_limit)
-            return false;
-        steps[r] = step_size(self, total += squares) * per_radius;
-        products[r] = scale * per_radius * gram[PAIR(r, BLOCK)];
-    }
-    double squares = scale * per_radius * (scale * per_radius * gram[PAIR(BLOCK, BLOCK)]);
-    double most = 1, stretch = 1; /* the largest ‖v‖² so far, and its root 1/scale */
-    UNROLLED(r, BLOCK) {
-        double move = stretch * steps[r], step_squares = steps[r] * (steps[r] * gram[PAIR(r, r)]);
-        double paid = domain->radius * products[r] / stretch;
-        squares = (squares + most * step_squares) - stretch * (2 * steps[r] * products[r]);
-        stretch = sqrt(most = greater(squares, most));
-        UNROLLED(q, BLOCK)
-            if (q > r) products[q] -= move * gram[PAIR(r, q)];
-        moves[r] = move * domain->radius;
-        charges[r] = (fo_charge){paid + loss_at_ball_center(domain, rows + r * n), 0};
-    }
-    move_block(self->position, scale, moves, rows, n, sum);
-    self->scale = 1 / stretch, self->squares = total;
-    return true;
-}
-
-static int64_t learn_many(fo_learner *base, const double *rows, int64_t count, fo_charge *charges) {
+/* Unscaled steps on a ball. `reach` is the largest of the radius and each ‖v‖ so far, so the scale
+ * is radius/reach. A round's square root overlaps its pass. */
+static int64_t learn_many(fo_learner *base, const double *g, int64_t count, fo_charge *charges) {
     ogd *self = (ogd *)base;
-    int64_t n = base->domain.dim, done = 0;
-    if (base->domain.shape != FO_BALL || self->unscaled_limit == 0) return 0;
-    vec *sum = row_sum(base);
-    while (done + BLOCK <= count && learn_block(self, rows + done * n, sum, charges + done))
-        done += BLOCK;
+    const fo_domain *domain = &base->domain;
+    if (domain->shape != FO_BALL || count == 0) return 0;
+    int64_t n = domain->dim, done = 0;
+    vec *v = self->position, *sum = row_sum(base);
+    EACH_VECTOR(k, n) v[k] *= self->scale;
+    double radius = domain->radius, reach = radius, total = self->squares, per_radius = 1 / radius;
+    double squares = dot((double *)v, (double *)v, n), most = radius / SMALLEST_SCALE;
+    double product = dot((double *)v, g, n), g_squares = dot(g, g, n);
+    double largest = lesser(self->unscaled_limit, base->limit * base->limit);
+    for (; done < count && reach < most; done++, g += n) {
+        if (RARELY(!(g_squares >= SMALLEST_SQUARE && g_squares < largest)) &&
+            (largest == 0 || !all_within(g, n, 0)))
+            break;
+        double step = per_radius * step_size(self, total += g_squares), move = reach * step;
+        charges[done] = (fo_charge){radius * product / reach, 0};
+        squares = SQUARES_AFTER(squares, move, g_squares, product);
+        reach = greater(sqrt(squares), reach);
+        move_and_multiply(v, sum, n, move, g, done + 1 < count ? g + n : g, &product, &g_squares);
+    }
+    self->scale = done ? radius / reach : 1, self->squares = total;
+    for (int64_t i = 0; domain->off_origin && i < done; i++)
+        charges[i].paid += loss_at_ball_center(domain, g - (done - i) * n);
     return base->rows_summed = done;
 }
 

@@ -63,9 +63,9 @@ INLINE double fixed_rate_round(fixed_rate *hedge, int64_t n, const double *g, do
 }
 
 /* One round on losses around 0 that span `span`, given for `lanes` ≥ n experts. While they are
- * gentle the weights are only multiplied, which is quicker; `refresh` takes them afresh from G. */
+ * gentle the weights are only multiplied, which is quicker; `rezero` clears the rounding. */
 INLINE void fixed_rate_nudge(fixed_rate *hedge, int64_t n, int64_t lanes, const vec *losses,
-                             double span, bool refresh) {
+                             double span) {
     vec total = VZERO;
     double rate = hedge->rate;
     EACH_VECTOR(k, lanes) {
@@ -74,7 +74,7 @@ INLINE void fixed_rate_nudge(fixed_rate *hedge, int64_t n, int64_t lanes, const 
     }
     hedge->total = vsum(total);
     hedge->squared_widths += span * span;
-    if (RARELY(refresh || span * rate > GENTLE)) rezero(hedge, n);
+    if (RARELY(span * rate > GENTLE)) rezero(hedge, n);
 }
 
 /* Adds the summed losses of a few gentle rounds. They lie around 0, for `lanes` ≥ n experts. */

@@ -8,9 +8,18 @@
 
 #include "../simd/vec.h"
 
+/* A step may be this many radii long, so eight steps grow v by less than 1e49. */
+#define LONGEST_STEP 1e6
+/* Below this, a scale is folded into v before any more steps. */
+#define SMALLEST_SCALE 1e-30
+/* With radii and step sizes within this, nothing that grows with v overflows. */
 #define MODERATE 1e60
-/* A step may be this many radii long; eight such steps grow v by less than MODERATE. */
-#define LONGEST_STEP 1e7
+
+INLINE bool has_grown(const vec *scales, int64_t groups) {
+    vec least = scales[0];
+    for (int64_t k = 1; k < groups; k++) least = vmin(least, scales[k]);
+    return RARELY(vany(vless(least, vsplat(SMALLEST_SCALE))));
+}
 
 /* Gradients with less than this ‖g‖² may take unscaled steps. */
 INLINE double unscaled_limit(double radius, double step) {
@@ -23,6 +32,11 @@ INLINE double unscaled_limit(double radius, double step) {
 #define SQUARES_AFTER(squares, move, g_squares, product)                                           \
     ((squares) + (move) * ((move) * (g_squares)-2 * (product)))
 
+/* The scales that project points of these ‖v‖². Where that is 0, vmin drops the NaN. */
+INLINE vec scale_within(vec scales, vec squares, double radius) {
+    return vmin(vover_sqrt(vsplat(radius), squares), scales);
+}
+
 /* One point in each lane. */
 typedef struct {
     vec squares, scale, move;
@@ -33,10 +47,10 @@ INLINE unscaled start_unscaled(vec squares, vec steps, double radius) {
     return (unscaled){squares, vsplat(1), steps, steps * (1 / radius)};
 }
 
-/* Follows v −= move·g, given ⟨v, g⟩ from before. Where ‖v‖² is 0, vmin and vmax drop the NaN. */
+/* Follows v −= move·g, given ⟨v, g⟩ from before. A second root is quicker than a division. */
 INLINE void follow_step(unscaled *point, double g_squares, vec products, double radius) {
     vec squares = point->squares = SQUARES_AFTER(point->squares, point->move, g_squares, products);
-    point->scale = vmin(vover_sqrt(vsplat(radius), squares), point->scale);
+    point->scale = scale_within(point->scale, squares, radius);
     point->move = vmax(vover_sqrt(point->step_per_radius * squares, squares), point->move);
 }
 

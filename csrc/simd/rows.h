@@ -20,6 +20,15 @@ INLINE double dot(const double *a, const double *b, int64_t n) {
     return vsum(even + odd);
 }
 
+INLINE double squares_of(const double *row, int64_t n) {
+    vec sum = VZERO;
+    FOR_VECTORS(k, end, n, {
+        vec entries = vload(row, k, end, 0);
+        sum += entries * entries;
+    });
+    return vsum(sum);
+}
+
 /* Whether every entry lies within ±limit, which NaN does not. */
 INLINE bool all_within(const double *row, int64_t n, double limit) {
     EACH_VECTOR(k, n) {

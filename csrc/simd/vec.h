@@ -32,6 +32,7 @@
 /* Unlike fmin and fmax, these are one instruction. They give b if either is NaN. */
 INLINE double lesser(double a, double b) { return a < b ? a : b; }
 INLINE double greater(double a, double b) { return a > b ? a : b; }
+INLINE int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
 typedef enum { SUM, LOWEST, HIGHEST } folding;
 #define VCOMBINE(how, a, b)                                                                        \
@@ -89,6 +90,9 @@ INLINE vec vabs(vec a) { return (vec)((vbits)a & (UINT64_MAX >> 1)); }
             __VA_ARGS__;                                                                           \
         }                                                                                          \
     } while (0)
+
+/* In numbers: far enough ahead for them to arrive from memory in time. */
+#define PREFETCH_DISTANCE 1024
 
 /* Asks for memory that a later round will read. Any address is safe. */
 INLINE void prefetch(const double *base, int64_t ahead) {
