@@ -15,6 +15,7 @@
 #define FO_LARGEST_LOSS 1e288
 #define FO_MAX_COPIES 40
 #define FO_MAX_FIELDS 24
+#define FO_MAX_BLOCK 64 /* rounds that a learner is given at once */
 
 /* Calls back into Python, for custom domains and for learners written in Python. Each returns
  * false on failure, and writes its output only on success. */

@@ -4,7 +4,6 @@
 #include "kernels.h"
 #include "learner.h"
 
-#define MAX_BLOCK 64
 #define BLOCK_NUMBERS 4096
 #define LONG_ROUND 200000 /* beyond this dimension a block of rounds would hold up Ctrl-C */
 
@@ -163,7 +162,7 @@ double *sample_run(fo_run *run, double *out) {
 
 /* A power of two, so that input converted in slices meets the same blocks as input that is not. */
 static int64_t block_size(const fo_learner *learner) {
-    int64_t n = learner->domain.dim, rows = MAX_BLOCK;
+    int64_t n = learner->domain.dim, rows = FO_MAX_BLOCK;
     while (rows > 8 && rows * n > BLOCK_NUMBERS) rows /= 2;
     return n > LONG_ROUND ? 1 : rows;
 }
@@ -177,8 +176,8 @@ bool feed_run(fo_run *run, fo_chunk *chunk) {
     int64_t n = learner->domain.dim, block = calls_back ? 1 : block_size(learner);
     deadline slice = new_deadline();
     while (chunk->done < chunk->rows) {
-        fo_charge charges[MAX_BLOCK];
-        double costs[MAX_BLOCK];
+        fo_charge charges[FO_MAX_BLOCK];
+        double costs[FO_MAX_BLOCK];
         int64_t until_sample = run->every ? run->every - run->rounds % run->every : INT64_MAX;
         int64_t count = smaller(block - (run->rounds & (block - 1)), chunk->rows - chunk->done);
         count = smaller(count, until_sample);

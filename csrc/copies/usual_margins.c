@@ -26,12 +26,12 @@ INLINE products move_and_multiply(vec *points, int64_t n, const vec *moves, cons
     return out;
 }
 
-/* The width of the losses; `idle` is NaN in the last group's idle lanes, which vmin and vmax drop.
+/* The width of the margins; `idle` is NaN in the last group's idle lanes, which vmin and vmax drop.
  */
-INLINE double span_of(const vec *losses, vec idle) {
-    vec low = losses[0], high = losses[0];
+INLINE double span_of(const vec *margins, vec idle) {
+    vec low = margins[0], high = margins[0];
     UNROLLED(k, USUAL_GROUPS) {
-        vec real = k < USUAL_GROUPS - 1 ? losses[k] : losses[k] + idle;
+        vec real = k < USUAL_GROUPS - 1 ? margins[k] : margins[k] + idle;
         if (k > 0) low = vmin(real, low), high = vmax(real, high);
     }
     return vhighest(high) - vlowest(low);
@@ -51,31 +51,32 @@ int64_t play_usual_margins(copies *set, fixed_rate *hedge, const fo_loss *loss, 
     UNROLLED(k, USUAL_GROUPS) scales[k] = set->scales[k], weights[k] = hedge->weights[k];
     products now = move_and_multiply(points, n, NULL, row, row);
     for (; done < count && !has_grown(scales, USUAL_GROUPS); done++, row += n) {
-        vec margins[USUAL_GROUPS], moves[USUAL_GROUPS], mixed = VZERO, totals = VZERO;
+        vec margins[USUAL_GROUPS], moves[USUAL_GROUPS], mixed = NOTHING, totals = NOTHING;
         UNROLLED(k, USUAL_GROUPS) {
             margins[k] = scales[k] * now.with_row[k];
             mixed += weights[k] * margins[k];
         }
-        double row_squares = squares_of(row, n), margin = vsum(mixed) * (1 / total);
-        tangent local = at_margin(loss, first + done, margin + loss_at_ball_center(domain, row));
-        double slope = local.slope;
+        double row_squares = squares_of(row, n), margin = vsum(mixed) * (1 / total), whole = margin;
+        if (RARELY(domain->off_origin)) whole += loss_at_ball_center(domain, row);
+        tangent local = at_margin(loss, first + done, whole);
+        double slope = local.slope, g_squares = slope * (slope * row_squares);
         if (RARELY(!is_usable_loss(local.value) || !is_tame(slope, row_squares, largest))) break;
 
+        /* What the next slope waits for comes first. */
         UNROLLED(k, USUAL_GROUPS) {
             moves[k] = slope * (set->steps[k] / scales[k]);
             vec squares = SQUARES_AFTER(now.with_self[k], moves[k], row_squares, now.with_row[k]);
             scales[k] = scale_within(scales[k], squares, radius);
-        }
-        now = move_and_multiply(points, n, moves, row, done + 1 < count ? row + n : row);
-        vec losses[USUAL_GROUPS];
-        UNROLLED(k, USUAL_GROUPS) {
-            cumulative[k] += losses[k] = slope * (margins[k] - margin);
-            totals += weights[k] *= vexp_gentle(-rate * losses[k]);
-            copy_squares[k] += slope * (slope * row_squares);
+            totals += weights[k] *= vexp_gentle(slope * (rate * (margin - margins[k])));
         }
         total = vsum(totals);
-        double span = span_of(losses, idle);
+        double span = span_of(margins, idle) * slope;
         hedge->squared_widths += span * span;
+        UNROLLED(k, USUAL_GROUPS) {
+            cumulative[k] += slope * (margins[k] - margin);
+            copy_squares[k] += g_squares;
+        }
+        now = move_and_multiply(points, n, moves, row, done + 1 < count ? row + n : row);
         charges[done] = (fo_charge){local.value, 0};
         prefetch(row, 8 * n);
     }

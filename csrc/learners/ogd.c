@@ -102,18 +102,21 @@ static int64_t learn_many(fo_learner *base, const double *g, int64_t count, fo_c
     double radius = domain->radius, reach = radius, total = self->squares, per_radius = 1 / radius;
     double squares = dot((double *)v, (double *)v, n), most = radius / SMALLEST_SCALE;
     double product = dot((double *)v, g, n), g_squares = dot(g, g, n);
+    double products[FO_MAX_BLOCK], reaches[FO_MAX_BLOCK];
     double largest = lesser(self->unscaled_limit, base->limit * base->limit);
     for (; done < count && reach < most; done++, g += n) {
         if (RARELY(!(g_squares >= SMALLEST_SQUARE && g_squares < largest)) &&
             (largest == 0 || !all_within(g, n, 0)))
             break;
         double step = per_radius * step_size(self, total += g_squares), move = reach * step;
-        charges[done] = (fo_charge){radius * product / reach, 0};
-        squares = SQUARES_AFTER(squares, move, g_squares, product);
+        products[done] = product, reaches[done] = reach;
+        squares += reach * (reach * (step * (step * g_squares)) - (2 * step) * product);
         reach = greater(sqrt(squares), reach);
         move_and_multiply(v, sum, n, move, g, done + 1 < count ? g + n : g, &product, &g_squares);
     }
     self->scale = done ? radius / reach : 1, self->squares = total;
+    for (int64_t i = 0; i < done; i++)
+        charges[i] = (fo_charge){radius * products[i] / reaches[i], 0};
     for (int64_t i = 0; domain->off_origin && i < done; i++)
         charges[i].paid += loss_at_ball_center(domain, g - (done - i) * n);
     return base->rows_summed = done;

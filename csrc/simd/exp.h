@@ -28,7 +28,8 @@ INLINE vec vexp_excess(vec y) {
 INLINE vec vexp_gentle(vec y) {
     const double h2 = GENTLE * GENTLE, c1 = 1 + h2 * h2 * h2 / 46080, c3 = 1. / 6 - h2 * h2 / 5760,
                  c5 = 1. / 120 + h2 / 2880;
-    return 1 + y * (c1 + y * (0.5 + y * (c3 + y * (1. / 24 + y * (c5 + y * (1. / 720))))));
+    vec y2 = y * y;
+    return (1 + c1 * y) + y2 * ((0.5 + c3 * y) + y2 * (1. / 24 + y * (c5 + y * (1. / 720))));
 }
 
 /* eˣ for x < 709, to about an ulp of the result plus one of x. It is 0 from −700 down, as subnormal

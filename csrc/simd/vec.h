@@ -50,6 +50,8 @@ typedef uint64_t vbits __attribute__((vector_size(sizeof(vec))));
 typedef double unaligned_vec __attribute__((vector_size(sizeof(vec)), aligned(sizeof(double))));
 
 #define VZERO vsplat(0)
+/* Starts a short sum: the compiler may drop an addition of −0, but not one of +0. */
+#define NOTHING vsplat(-0.0)
 
 INLINE vec vabs(vec a) { return (vec)((vbits)a & (UINT64_MAX >> 1)); }
 
