@@ -5,7 +5,10 @@
 #include "copies.h"
 
 /* Vectors in one sweep, so that the gradients stay in the first cache for the next copies. */
-#define STRIP 32
+#define STRIP 16
+/* Arithmetic bounds the passes over the copies, so they also fetch the rounds after next, a line at
+ * a time. The first pass fetches this many rows' worth, and the second the rest. */
+#define EARLY_ROWS (5 * LANES / 8)
 /* Vectors of a copy moved together: as many as the registers hold the gradients of. */
 #define TILE (LANES == 8 ? 3 : 2)
 
@@ -16,11 +19,12 @@ typedef vec slice[LANES];
 #define PAIR(r, q) ((q) * ((q) + 1) / 2 + (r))
 #define GRAM_VECTORS (PAIR(LANES - 1, LANES - 1) / LANES + 1)
 
-/* Inner products, not yet summed over the lanes. */
+/* Inner products, not yet summed over the lanes. Those of idle lanes stay 0. */
 typedef struct {
     vec copies[LANES + 1][FO_MAX_COPIES]; /* with each round's gradient, then with themselves */
     vec gram[GRAM_VECTORS * LANES];
 } partial_sums;
+_Static_assert(sizeof(partial_sums) <= WORKSPACE * sizeof(vec), "the workspace is too small");
 
 /* A run of coordinates, counted in vectors. */
 typedef struct {
@@ -57,7 +61,8 @@ INLINE void read_strip(partial_sums *out, strip *part, const double *rows, int64
 }
 
 /* Adds to the products of copies i and i + 1. An idle lane's row is there, and zero. */
-OUT_OF_LINE void multiply_pair(partial_sums *out, const copies *set, int64_t i, const strip *part) {
+OUT_OF_LINE void multiply_pair(partial_sums *out, const copies *set, int64_t i, const strip *part,
+                               const double *rows, int64_t ahead) {
     const vec *left = row_points(set, i) + part->start,
               *right = row_points(set, i + 1) + part->start;
     vec lefts[LANES + 1], rights[LANES + 1];
@@ -71,6 +76,7 @@ OUT_OF_LINE void multiply_pair(partial_sums *out, const copies *set, int64_t i, 
             lefts[r] += x * slope, rights[r] += y * slope;
         }
         lefts[LANES] += x * x, rights[LANES] += y * y;
+        prefetch(rows, ahead + k * LANES);
     }
     UNROLLED(r, LANES + 1) out->copies[r][i] = lefts[r], out->copies[r][i + 1] = rights[r];
 }
@@ -80,27 +86,26 @@ OUT_OF_LINE void multiply_all(partial_sums *out, const copies *set, const double
     strip part;
     for (part.start = 0; part.start * LANES < n; part.start += STRIP) {
         read_strip(out, &part, rows, n);
-        for (int64_t i = 0; i < count; i += 2) multiply_pair(out, set, i, &part);
+        for (int64_t i = 0; i < count; i += 2) {
+            int64_t line = EARLY_ROWS * part.start + smaller(i / 2, EARLY_ROWS - 1) * part.length;
+            multiply_pair(out, set, i, &part, rows, (2 * n + line) * LANES);
+        }
     }
-    for (int64_t i = count + count % 2; i % LANES; i++)
-        for (int r = 0; r <= LANES; r++) out->copies[r][i] = VZERO;
-    for (int i = PAIR(0, LANES); i % LANES; i++) out->gram[i] = VZERO;
 }
 
 /* Runs the steps of one or two groups on their inner products; two overlap their square roots.
- * Afterwards each point must become moves[LANES]·point − Σ moves[r]·(gradient r). */
+ * Afterwards each point must lose Σ moves[r]·(gradient r). */
 INLINE void step_products(copies *set, int64_t first, int groups, const partial_sums *sums,
                           const double *gram, vec z[LANES][MAX_GROUPS],
-                          vec moves[LANES + 1][MAX_GROUPS]) {
+                          vec moves[LANES][MAX_GROUPS]) {
     double radius = set->domain->radius;
     vec products[LANES][2];
     unscaled state[2];
     UNROLLED(k, groups) {
-        vec scale = set->scales[first + k];
         int64_t i = (first + k) * LANES;
-        vec squares = scale * (scale * vfold(SUM, sums->copies[LANES] + i));
-        state[k] = start_unscaled(squares, set->steps[first + k], radius);
-        EACH_LANE(r) products[r][k] = scale * vfold(SUM, sums->copies[r] + i);
+        state[k] = start_unscaled(vfold(SUM, sums->copies[LANES] + i), set->scales[first + k],
+                                  set->steps[first + k], radius);
+        EACH_LANE(r) products[r][k] = vfold(SUM, sums->copies[r] + i);
     }
     EACH_LANE(r)
         UNROLLED(k, groups) {
@@ -110,15 +115,12 @@ INLINE void step_products(copies *set, int64_t first, int groups, const partial_
             EACH_LANE(q)
                 if (q > r) products[q][k] -= move * gram[PAIR(r, q)];
         }
-    UNROLLED(k, groups) {
-        moves[LANES][first + k] = set->scales[first + k];
-        set->scales[first + k] = state[k].scale;
-    }
+    UNROLLED(k, groups) set->scales[first + k] = state[k].scale;
 }
 
 /* Moves `count` vectors of every copy, from vector k on, and adds the gradients to `sum`. */
-INLINE void move_vectors(copies *set, const double *rows, vec moves[LANES + 1][MAX_GROUPS],
-                         int64_t k, int count, int64_t end, vec *sum) {
+INLINE void move_vectors(copies *set, const double *rows, vec moves[LANES][MAX_GROUPS], int64_t k,
+                         int count, int64_t end, vec *sum) {
     int64_t n = set->domain->dim, stride = vectors_for(n), copy_count = *set->count;
     vec g[TILE][LANES], *points = set->points + k;
     UNROLLED(c, count) {
@@ -128,18 +130,20 @@ INLINE void move_vectors(copies *set, const double *rows, vec moves[LANES + 1][M
     }
     for (int64_t i = 0; i < copy_count; i++, points += stride) {
         vec x[TILE];
-        /* Arithmetic bounds this loop, so memory is idle; a few lines at a time never stall it. */
-        if (i < LANES)
-            UNROLLED(c, count) prefetch(rows, (2 * n + k * LANES + i * count + c) * LANES);
-        UNROLLED(c, count) x[c] = ((double *)moves[LANES])[i] * points[c];
+        if (i < (LANES - EARLY_ROWS) * count)
+            prefetch(rows, (2 * LANES + EARLY_ROWS) * n + ((LANES - EARLY_ROWS) * k + i) * LANES);
+        UNROLLED(c, count) {
+            x[c] = points[c];
+            prefetch_near((double *)points, (c + count) * LANES);
+            if (i < LANES) prefetch_near(rows, i * n + (k + count + c + 1) * LANES);
+        }
         EACH_LANE(r)
             UNROLLED(c, count) x[c] -= ((double *)moves[r])[i] * g[c][r];
         UNROLLED(c, count) points[c] = x[c];
     }
 }
 
-OUT_OF_LINE void move_all(copies *set, const double *rows, vec moves[LANES + 1][MAX_GROUPS],
-                          vec *sum) {
+OUT_OF_LINE void move_all(copies *set, const double *rows, vec moves[LANES][MAX_GROUPS], vec *sum) {
     int64_t n = set->domain->dim, k = 0;
     for (; (k + TILE) * LANES <= n; k += TILE)
         move_vectors(set, rows, moves, k, TILE, (k + TILE) * LANES, sum);
@@ -147,7 +151,7 @@ OUT_OF_LINE void move_all(copies *set, const double *rows, vec moves[LANES + 1][
 }
 
 OUT_OF_LINE void step_all(copies *set, const partial_sums *sums, const double *gram,
-                          vec z[LANES][MAX_GROUPS], vec moves[LANES + 1][MAX_GROUPS]) {
+                          vec z[LANES][MAX_GROUPS], vec moves[LANES][MAX_GROUPS]) {
     int64_t k = 0, groups = vectors_for(*set->count);
     for (; k + 2 <= groups; k += 2) step_products(set, k, 2, sums, gram, z, moves);
     if (k < groups) step_products(set, k, 1, sums, gram, z, moves);
@@ -155,15 +159,16 @@ OUT_OF_LINE void step_all(copies *set, const partial_sums *sums, const double *g
 
 bool step_ball_rounds(copies *set, const double *rows, double limit, double *squares, vec *sum,
                       vec z[LANES][MAX_GROUPS]) {
-    partial_sums sums;
-    vec gram[GRAM_VECTORS], moves[LANES + 1][MAX_GROUPS];
-    multiply_all(&sums, set, rows);
-    UNROLLED(k, GRAM_VECTORS) gram[k] = vfold(SUM, sums.gram + k * LANES);
+    partial_sums *sums = (partial_sums *)set->workspace;
+    vec gram[GRAM_VECTORS], moves[LANES][MAX_GROUPS];
+    multiply_all(sums, set, rows);
+    UNROLLED(k, GRAM_VECTORS) gram[k] = vfold(SUM, sums->gram + k * LANES);
     *squares = 0;
     EACH_LANE(r) *squares += ((double *)gram)[PAIR(r, r)];
     if (!check_squares(rows, LANES * set->domain->dim, limit, squares)) return false;
     if (!(*squares < set->unscaled_limit)) return false;
-    step_all(set, &sums, (double *)gram, z, moves);
+    step_all(set, sums, (double *)gram, z, moves);
     move_all(set, rows, moves, sum);
+    if (has_grown(set->scales, vectors_for(*set->count))) absorb_scales(set);
     return true;
 }

@@ -14,6 +14,7 @@
 #define USUAL_GROUPS ((12 + LANES - 1) / LANES)
 /* From this dimension on, idle lanes cost a ball more than sums over the lanes do. */
 #define LONG_ROW 48
+#define WORKSPACE ((LANES + 2) * FO_MAX_COPIES)
 
 typedef struct copies copies;
 
@@ -30,7 +31,8 @@ struct copies {
     /* Copy i is origin + scale_i·points_i. On a ball the origin is its centre, and the scale does
      * the projection without another pass; elsewhere they are 0 and 1. */
     vec *points, *scales;
-    vec *drafts; /* in rows, the copies after a step that may yet be refused, and a spare row */
+    vec *drafts;    /* in rows, the copies after a step that may yet be refused, and a spare row */
+    vec *workspace; /* for ball_rounds.c */
     bool in_rows;
     double unscaled_limit; /* on a ball, for the largest of the steps given before `start_copies` */
     copies_step *step;

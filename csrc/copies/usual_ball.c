@@ -30,8 +30,8 @@ INLINE void start_points(copies *set, unscaled *state) {
             squares[half][k] += point * point;
         });
     UNROLLED(k, USUAL_GROUPS)
-        state[k] =
-            start_unscaled(squares[0][k] + squares[1][k], set->steps[k], set->domain->radius);
+        state[k] = start_unscaled(squares[0][k] + squares[1][k], vsplat(1), set->steps[k],
+                                  set->domain->radius);
 }
 
 /* One step, and the copies' losses z from before it. */

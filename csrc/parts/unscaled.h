@@ -43,8 +43,8 @@ typedef struct {
     vec step_per_radius;
 } unscaled;
 
-INLINE unscaled start_unscaled(vec squares, vec steps, double radius) {
-    return (unscaled){squares, vsplat(1), steps, steps * (1 / radius)};
+INLINE unscaled start_unscaled(vec squares, vec scales, vec steps, double radius) {
+    return (unscaled){squares, scales, steps / scales, steps * (1 / radius)};
 }
 
 /* Follows v −= move·g, given ⟨v, g⟩ from before. A second root is quicker than a division. */

@@ -101,6 +101,11 @@ INLINE void prefetch(const double *base, int64_t ahead) {
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)ahead * sizeof(double)), 0, 2);
 }
 
+/* The same for memory that this round will read in a moment. */
+INLINE void prefetch_near(const double *base, int64_t ahead) {
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)ahead * sizeof(double)));
+}
+
 INLINE int64_t vectors_for(int64_t n) { return (n + LANES - 1) / LANES; }
 
 /* Vector k of an array of n numbers, with `fill` in the lanes past its end. */
