@@ -9,6 +9,8 @@ void declare_copies(fo_learner *learner, copies *set, int64_t capacity) {
     set->drafts = reserve(learner, (capacity + 1) * vectors_for(n));
     if (n >= LONG_ROW) set->workspace = reserve(learner, WORKSPACE);
     set->scales = declare_vector(learner, "copy_scales", FO_SAVED, set->count, capacity, 1);
+    if (learner->domain.shape == FO_SIMPLEX)
+        set->shares = declare_vector(learner, "copy_shares", FO_SAVED, set->count, capacity, 0);
     set->saved = declare_field(
         learner, (fo_field){"copies", FO_SAVED, (double *)set->points, set->count, n, n, LANES});
 }

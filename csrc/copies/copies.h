@@ -32,6 +32,7 @@ struct copies {
      * the projection without another pass; elsewhere they are 0 and 1. */
     vec *points, *scales;
     vec *drafts;    /* in rows, the copies after a step that may yet be refused, and a spare row */
+    vec *shares;    /* on a simplex, the warm start of each copy's projection */
     vec *workspace; /* for ball_rounds.c */
     bool in_rows;
     double unscaled_limit; /* on a ball, for the largest of the steps given before `start_copies` */

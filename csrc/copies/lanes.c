@@ -34,25 +34,33 @@ static bool step_on_box(copies *set, const double *g, double offset, double fact
     return true;
 }
 
+/* A step lowers the mean entry by some amount, and the threshold by a share of that which changes
+ * little from round to round. Guessing from it saves more than half of Newton's passes. */
 static bool step_on_simplex(copies *set, const double *g, double offset, double factor, vec *z) {
     int64_t n = set->domain->dim;
     double floor = set->domain->floor, mass = simplex_mass(set->domain);
+    double mean = sum_of(g, n) / (double)n - offset;
     EACH_VECTOR(k, *set->count) {
-        vec *points = group_points(set, k), steps = factor * set->steps[k];
-        vec losses[2] = {0}, sum = VZERO, count = VZERO;
+        vec *points = group_points(set, k), steps = factor * set->steps[k], drop = steps * mean;
+        vec share = set->shares[k], guess = floor - share * drop;
+        vec losses[2] = {0}, sums[2] = {0}, counts[2] = {0};
         BY_HALVES(j, half, n, {
-            vec loss = vsplat(g[j]) - offset, point = points[j], moved = point - steps * loss;
-            vmask was_active = vless(vsplat(floor), point);
+            vec loss = vsplat(g[j]) - offset, point = in_register(points[j]),
+                moved = point - steps * loss;
+            vmask active = vless_equal(guess, moved);
             losses[half] += point * loss;
-            sum = vadd_where(was_active, sum, moved);
-            count = vadd_where(was_active, count, vsplat(1));
+            sums[half] = vadd_where(active, sums[half], moved);
+            counts[half] = vadd_where(active, counts[half], vsplat(1));
             points[j] = moved;
         });
         z[k] = losses[0] + losses[1];
-        /* Any set of entries gives a level below the threshold, and last round's set is close. */
-        vec level = find_thresholds(points, n, mass, vmax((sum - mass) / count, vsplat(-mass)));
+        /* Any set of entries gives a level below the threshold. */
+        vec level = vmax((sums[0] + sums[1] - mass) / (counts[0] + counts[1]), vsplat(-mass));
+        vec cut = find_thresholds(points, n, mass, level) - floor;
         _Pragma("GCC unroll 4") for (int64_t j = 0; j < n; j++) points[j] =
-            vmax(points[j] - (level - floor), vsplat(floor));
+            vmax(points[j] - cut, vsplat(floor));
+        vec next_share = vmin(vmax(0.75 * share - 0.25 * cut / drop, VZERO), vsplat(1));
+        set->shares[k] = vselect(vless(VZERO, drop), next_share, share);
     }
     return true;
 }

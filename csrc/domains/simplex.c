@@ -29,12 +29,6 @@ static int64_t project_many(const fo_domain *domain, const double *y, double *x,
     return done;
 }
 
-static double sum_of(const double *row, int64_t n) {
-    vec sum = VZERO;
-    EACH_VECTOR(k, n) sum += vload(row, k, n, 0);
-    return vsum(sum);
-}
-
 static bool contains(const fo_domain *domain, const double *x, double slack) {
     int64_t n = domain->dim;
     return fabs(sum_of(x, n) - 1) <= slack && extent_of(x, n).low >= domain->floor - slack;

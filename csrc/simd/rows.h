@@ -20,6 +20,12 @@ INLINE double dot(const double *a, const double *b, int64_t n) {
     return vsum(even + odd);
 }
 
+INLINE double sum_of(const double *row, int64_t n) {
+    vec sum = VZERO;
+    FOR_VECTORS(k, end, n, sum += vload(row, k, end, 0));
+    return vsum(sum);
+}
+
 INLINE double squares_of(const double *row, int64_t n) {
     vec sum = VZERO;
     FOR_VECTORS(k, end, n, {
