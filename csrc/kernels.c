@@ -7,13 +7,23 @@
 #define QUOTE_(text) #text
 #define QUOTE(text) QUOTE_(text)
 
+/* Rows are checked and projected about this many numbers at a time, while they are in the cache. */
+#define SLICE 1024
+
 static bool project_rows(const fo_domain *domain, const double *y, double *x, int64_t rows) {
-    int64_t n = domain->dim, done = 0;
-    /* All of y is checked before any of x is written, as they may be the same array. */
-    if (!all_within(y, rows * n, DBL_MAX)) return false;
-    if (domain->geometry->project_many) done = domain->geometry->project_many(domain, y, x, rows);
-    for (; done < rows; done++)
-        if (!project(domain, y + done * n, x + done * n)) return false;
+    /* In place, all of y is checked first, so that a refusal loses none of it. */
+    int64_t n = domain->dim, slice = x == y              ? rows
+                                     : n < SLICE / LANES ? SLICE / LANES / n * LANES
+                                                         : 1;
+    for (; rows > 0; rows -= slice, y += slice * n, x += slice * n) {
+        int64_t done = 0;
+        slice = smaller(slice, rows);
+        if (!all_within(y, slice * n, DBL_MAX)) return false;
+        if (domain->geometry->project_many)
+            done = domain->geometry->project_many(domain, y, x, slice);
+        for (; done < slice; done++)
+            if (!project(domain, y + done * n, x + done * n)) return false;
+    }
     return true;
 }
 

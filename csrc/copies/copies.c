@@ -18,8 +18,9 @@ void declare_copies(fo_learner *learner, copies *set, int64_t capacity) {
 void start_copies(copies *set, bool one_by_one) {
     const fo_domain *domain = set->domain;
     int64_t n = domain->dim;
+    int64_t long_row = vectors_for(*set->count) == USUAL_GROUPS ? LONG_USUAL_ROW : LONG_ROW;
     set->in_rows = one_by_one || domain->shape == FO_L1_BALL || domain->shape == FO_CUSTOM ||
-                   (domain->shape == FO_BALL && n >= LONG_ROW);
+                   (domain->shape == FO_BALL && n >= long_row);
     set->step = set->in_rows ? step_in_rows(set) : step_in_lanes(set);
     if (set->in_rows) set->saved->stride = vectors_for(n) * LANES, set->saved->tile = 1;
     EACH_VECTOR(k, *set->count) set->scales[k] = vsplat(1);

@@ -14,6 +14,8 @@
 #define USUAL_GROUPS ((12 + LANES - 1) / LANES)
 /* From this dimension on, idle lanes cost a ball more than sums over the lanes do. */
 #define LONG_ROW 48
+/* The usual groups have kernels of their own, which stay ahead for longer. */
+#define LONG_USUAL_ROW 128
 #define WORKSPACE ((LANES + 2) * FO_MAX_COPIES)
 
 typedef struct copies copies;

@@ -34,21 +34,24 @@ INLINE void start_points(copies *set, unscaled *state) {
                                   set->domain->radius);
 }
 
-/* One step, and the copies' losses z from before it. */
+/* One step, and the copies' losses z from before it. Stores bound this loop, so the first of two
+ * steps only leaves its moves in `owed`, and the second makes both. */
 INLINE void step_points(vec *points, int64_t n, double radius, unscaled *state, const double *g,
-                        double g_squares, vec *z) {
-    vec products[USUAL_GROUPS] = {0};
-    _Pragma("GCC unroll 2") for (int64_t j = 0; j < n; j++) {
-        vec slope = vsplat(g[j]);
+                        double g_squares, bool is_second, vec *owed, vec *z) {
+    vec sums[2][USUAL_GROUPS] = {0};
+    BY_HALVES(j, half, n, {
         UNROLLED(k, USUAL_GROUPS) {
-            vec point = in_register(points[k * n + j]);
-            products[k] += point * slope;
-            points[k * n + j] = point - state[k].move * slope;
+            vec point = points[k * n + j];
+            if (is_second) point -= owed[k] * g[j - n];
+            sums[half][k] += point * g[j];
+            if (is_second) points[k * n + j] = point - state[k].move * g[j];
         }
-    }
+        if (is_second && half == 0) prefetch(g, PREFETCH_DISTANCE + 2 * j);
+    });
     UNROLLED(k, USUAL_GROUPS) {
-        z[k] = state[k].scale * products[k];
-        follow_step(state + k, g_squares, products[k], radius);
+        vec products = sums[0][k] + sums[1][k];
+        z[k] = state[k].scale * products, owed[k] = state[k].move;
+        follow_step(state + k, g_squares, products, radius);
     }
 }
 
@@ -89,7 +92,7 @@ int64_t play_usual_ball(copies *set, fixed_rate *hedge, const double *rows, int6
                         .rate = hedge->rate};
     UNROLLED(k, USUAL_GROUPS) board.weights[k] = hedge->weights[k];
     for (; done + LANES <= count; done += LANES, rows += LANES * n) {
-        vec rows_sum[LONG_ROW / LANES], row_squares = measure_rows(rows, n, rows_sum);
+        vec rows_sum[LONG_USUAL_ROW / LANES], row_squares = measure_rows(rows, n, rows_sum);
         double all_squares = vsum(row_squares);
         if (!vall(vless(row_squares, vsplat(largest))) ||
             !check_squares(rows, LANES * n, limit, &all_squares))
@@ -98,10 +101,14 @@ int64_t play_usual_ball(copies *set, fixed_rate *hedge, const double *rows, int6
         EACH_VECTOR(k, n) sum[k] += rows_sum[k];
         if (done == 0 || has_grown(set->scales, USUAL_GROUPS)) start_points(set, state);
         round_sums sums;
-        _Pragma("GCC unroll 1") for (int r = 0; r < LANES; r++) {
-            vec z[USUAL_GROUPS];
-            step_points(points, n, radius, state, rows + r * n, row_squares[r], z);
-            weigh(&board, z, &sums, r);
+        _Pragma("GCC unroll 1") for (int first = 0; first < LANES; first += 2) {
+            vec z[USUAL_GROUPS], owed[USUAL_GROUPS];
+            UNROLLED(i, 2) {
+                int r = first + i;
+                step_points(points, n, radius, state, rows + r * n, row_squares[r], i == 1, owed,
+                            z);
+                weigh(&board, z, &sums, r);
+            }
         }
         UNROLLED(k, USUAL_GROUPS) set->scales[k] = state[k].scale;
         vec spans = vfold(HIGHEST, sums.high) - vfold(LOWEST, sums.low);

@@ -78,7 +78,7 @@ int64_t play_usual_margins(copies *set, fixed_rate *hedge, const fo_loss *loss, 
         }
         now = move_and_multiply(points, n, moves, row, done + 1 < count ? row + n : row);
         charges[done] = (fo_charge){local.value, 0};
-        prefetch(row, 8 * n);
+        EACH_VECTOR(k, n) prefetch(row, PREFETCH_DISTANCE + k * LANES);
     }
     UNROLLED(k, USUAL_GROUPS) set->scales[k] = scales[k], hedge->weights[k] = weights[k];
     hedge->total = total;

@@ -8,7 +8,10 @@ static bool project_point(const fo_domain *domain, const double *y, double *x) {
     int64_t n = domain->dim;
     double floor = domain->floor;
     threshold tau = find_threshold(y, n, simplex_mass(domain), false);
-    EACH_VECTOR(k, n) vstore(x, k, n, floor + above(vload(y, k, n, 0), tau));
+    FOR_VECTORS(k, end, n, {
+        vstore(x, k, end, floor + above(vload(y, k, end, 0), tau));
+        prefetch(x, PREFETCH_DISTANCE + k * LANES);
+    });
     return true;
 }
 
@@ -19,7 +22,10 @@ static int64_t project_many(const fo_domain *domain, const double *y, double *x,
     for (; done + LANES <= rows; done += LANES, y += LANES * n, x += LANES * n) {
         vec points[SHORT_ROW], top = vsplat(-INFINITY), sum = VZERO;
         for (int64_t j = 0; j < n; j++) top = vmax(top, points[j] = vgather(y + j, n));
-        for (int64_t j = 0; j < n; j++) sum += points[j] -= top;
+        for (int64_t j = 0; j < n; j++) {
+            sum += points[j] -= top;
+            prefetch(y, PREFETCH_DISTANCE + j * LANES);
+        }
         vec level = find_thresholds(points, n, mass, vmax((sum - mass) / (double)n, vsplat(-mass)));
         for (int64_t j = 0; j < n; j++) {
             vec column = floor + vmax(points[j] - level, VZERO);

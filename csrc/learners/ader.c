@@ -103,7 +103,7 @@ INLINE bool step_rounds(ader *self, const double *rows, vec z[LANES][MAX_GROUPS]
     int64_t n = set->domain->dim;
     double limit = self->base.limit;
     gauge size = {0};
-    if (n >= LONG_ROW && set->domain->shape == FO_BALL) {
+    if (set->in_rows && n >= LONG_ROW && set->domain->shape == FO_BALL) {
         if (!step_ball_rounds(set, rows, limit, &size.squares, row_sum(&self->base), z))
             return false;
         self->base.rows_summed += LANES;

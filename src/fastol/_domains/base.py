@@ -47,7 +47,7 @@ class Domain(Configured, ABC):
 
         Args:
             y: One finite point, or a 2-D array of them as rows.
-            out: A float64 array for the result. It may be `y` itself.
+            out: A float64 array for the result. It may be `y` itself, which a refusal leaves whole.
         """
         points = self._points(y, "y")
         target = None if out is None else _checks.output(out, points.shape)
