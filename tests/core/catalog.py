@@ -57,6 +57,7 @@ OPTIONS = {
     "Ader": [
         {"prior": "decaying"},
         {"queries": "all"},
+        {"horizon": 10**5},  # eleven copies, which have kernels of their own
         {"mirror": "entropy"},
         {"mirror": "entropy", "prior": "decaying", "queries": "all"},
     ],

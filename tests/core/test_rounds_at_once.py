@@ -1,0 +1,82 @@
+"""Without `iterates`, a run takes many rounds at once, by other kernels than single rounds use."""
+
+import numpy as np
+import pytest
+from catalog import assert_alike, assert_close, assert_identical, drifting_gradients, play, ramp
+
+import fastol as fo
+from fastol import reference
+
+HORIZON = 10**5
+ON_A_BALL = {
+    "OGD": lambda lib, ball, size: lib.OGD(ball, eta=3 * ball.radius / size),
+    "adaptive OGD": lambda lib, ball, size: lib.OGD(ball),
+    "Ader": lambda lib, ball, size: lib.Ader(ball, HORIZON, size),
+}
+each_kind = pytest.mark.parametrize("kind", ON_A_BALL)
+each_layout = pytest.mark.parametrize("dim", [1, 10, 70, 140])
+
+DISTORTIONS = {
+    "steps of many radii": lambda g, rng: 4 * g,
+    "spikes": lambda g, rng: g * np.where(rng.random((len(g), 1)) < 0.01, 1e9, 1),
+    "growing": lambda g, rng: g * np.logspace(-3, 7, len(g))[:, None],
+    "silent rounds": lambda g, rng: g * (rng.random((len(g), 1)) < 0.3),
+    "back and forth": lambda g, rng: g[0] * (-1) ** np.arange(len(g))[:, None],
+}
+
+
+def assert_same_run(learner, model, losses, what=""):
+    actual, expected = fo.run(learner, losses), reference.run(model, losses)
+    size = np.abs(losses).sum() / losses.shape[1]  # the totals may cancel, but not their rounding
+    for name in ("loss", "regret"):
+        assert getattr(actual, name) == pytest.approx(getattr(expected, name), abs=1e-11 * size)
+    assert_close(learner.predict(), model.predict(), what)
+    assert_close(actual.bound, expected.bound, what)
+
+
+@each_kind
+@each_layout
+def test_irregular_gradients_on_a_ball(kind, dim, rng):
+    for name, distort in DISTORTIONS.items():
+        pair = (ON_A_BALL[kind](lib, lib.Ball(dim, 0.7, ramp(dim)), 1.0) for lib in (fo, reference))
+        assert_same_run(*pair, distort(drifting_gradients(400, dim), rng), name)
+
+
+@each_kind
+@each_layout
+@pytest.mark.parametrize("radius", [2.0**-300, 2.0**-190, 2.0**190, 2.0**300])
+def test_a_ball_of_any_size_gives_the_same_plays_to_scale(kind, dim, radius):
+    gradients = 4 * drifting_gradients(300, dim)
+    model = ON_A_BALL[kind](reference, reference.Ball(dim), 1.0)
+    expected = reference.run(model, gradients)
+    for size in (2.0**-100, 2.0**100):
+        learner = ON_A_BALL[kind](fo, fo.Ball(dim, radius), size)
+        assert_close(fo.run(learner, size * gradients).regret / radius / size, expected.regret)
+        assert_close(learner.predict() / radius, model.predict())
+
+
+@each_layout
+@pytest.mark.parametrize("horizon", [100, HORIZON])
+def test_a_regression_that_keeps_pressing_on_the_edge(dim, horizon):
+    """The targets are out of reach, so the unscaled points grow until they must be rescaled."""
+    features = drifting_gradients(700, dim)
+    targets = np.where(np.arange(700) % 3, 50, -50)
+    whole, cut = (fo.Ader(fo.Ball(dim), horizon, 1.0) for _ in range(2))
+    model = reference.Ader(reference.Ball(dim), horizon, 1.0)
+    actual = fo.run(whole, fo.losses.Absolute(features, targets))
+    expected = reference.run(model, reference.losses.Absolute(features, targets))
+    assert_close(actual.loss, expected.loss)
+    assert_alike(whole, model)
+    pieces = zip(np.array_split(features, 37), np.array_split(targets, 37), strict=True)
+    assert fo.run(cut, (fo.losses.Absolute(*piece) for piece in pieces)).loss == actual.loss
+    assert_identical(cut, whole)
+
+
+@pytest.mark.parametrize("n", [2, 3, 6, 12])
+@pytest.mark.parametrize("lead", [0, 0.01, 0.5])
+def test_adahedge_looking_ahead_equals_single_rounds(n, lead, rng):
+    losses = rng.random((30_000, n)) + lead * ramp(n)
+    losses[[9_000, 20_000]] *= 300
+    at_once, stepped = fo.AdaHedge(n, prior=ramp(n)), fo.AdaHedge(n, prior=ramp(n))
+    assert_close(fo.run(at_once, losses).loss, np.vdot(play(stepped, losses), losses))
+    assert_alike(at_once, stepped)
