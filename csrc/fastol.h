@@ -34,7 +34,8 @@ typedef struct fo_domain fo_domain;
 typedef struct {
     /* y and x may be the same array. */
     bool (*project)(const fo_domain *, const double *y, double *x);
-    bool (*contains)(const fo_domain *, const double *x, double slack);
+    /* Whether all of these consecutive points lie within `slack` of the domain. */
+    bool (*contains)(const fo_domain *, const double *x, int64_t rows, double slack);
     /* The least ⟨g, x⟩ over the domain; NaN where it is unknown. */
     double (*least)(const fo_domain *, const double *g);
     /* Optional: projects some leading rows together, and returns how many. */

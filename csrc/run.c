@@ -25,43 +25,77 @@ INLINE double *last_comparator(const fo_run *run) {
 INLINE void add(fo_sum *to, double term) { ADD_EXACTLY(double, to->sum, to->error, term); }
 INLINE double total_of(fo_sum sum) { return sum.sum + sum.error; }
 
-INLINE double distance(const double *u, const double *v, int64_t n, int norm) {
-    vec sum = VZERO;
-    EACH_VECTOR(k, n) {
-        vec hop = vload(u, k, n, 0) - vload(v, k, n, 0);
-        sum += norm == 1 ? vabs(hop) : hop * hop;
+/* For up to LANES rows of the comparator from round t on: each one's distance from the one before,
+ * and its product with the loss's row, if there is one. `norm` is a constant. */
+INLINE void measure_comparator(const fo_chunk *chunk, int64_t t, int64_t count, int64_t n, int norm,
+                               const double *before, double *hops, double *products) {
+    int64_t stride = chunk->comparator_stride;
+    vec distances[LANES], margins[LANES];
+    for (int r = 0; r < LANES; r++, t++) {
+        vec distance = VZERO, margin = VZERO;
+        if (r < count) {
+            const double *u = chunk->comparator + t * stride;
+            const double *row = chunk->loss.rows ? chunk->loss.rows + t * n : u;
+            FOR_VECTORS(k, end, n, {
+                vec entries = in_register(vload(u, k, end, 0)),
+                    hop = entries - vload(before, k, end, 0);
+                distance += norm == 1 ? vabs(hop) : hop * hop;
+                margin += entries * vload(row, k, end, 0);
+                prefetch(u, PREFETCH_DISTANCE + k * LANES);
+                prefetch(row, PREFETCH_DISTANCE + k * LANES);
+            });
+            before = u;
+        }
+        distances[r] = distance, margins[r] = margin;
     }
-    return norm == 1 ? vsum(sum) : sqrt(vsum(sum));
+    vec sums = vfold(SUM, distances);
+    *(unaligned_vec *)hops = norm == 1 ? sums : vsqrt(sums);
+    *(unaligned_vec *)products = vfold(SUM, margins);
+}
+
+/* Voids the certificate if the comparator leaves the domain. Returns how many rows are usable. */
+static int64_t check_comparator(fo_run *run, const double *u, int64_t stride, int64_t count) {
+    const fo_domain *domain = &run->learner->domain;
+    if (domain->geometry->contains(domain, u, stride ? count : 1, run->slack)) return count;
+    run->voided = true;
+    for (int64_t i = 0; i < count; i++)
+        if (!all_within(u + i * stride, domain->dim, FO_LARGEST)) return i;
+    return count;
 }
 
 /* Checks the comparator's rows, follows its path and finds its losses. Returns the rows done. */
 static int64_t follow_comparator(fo_run *run, const fo_chunk *chunk, int64_t count, double *costs) {
     fo_learner *learner = run->learner;
-    const fo_domain *domain = &learner->domain;
-    const double *before = run->compared ? last_comparator(run) : NULL;
-    int64_t n = domain->dim;
-    for (int64_t i = 0, t = chunk->done; i < count; i++, t++) {
-        const double *u = chunk->comparator + t * chunk->comparator_stride;
-        double hop = before && before != u ? distance(u, before, n, learner->norm) : 0;
-        if (hop != 0 || !before) {
-            if (RARELY(!domain->geometry->contains(domain, u, run->slack))) {
-                if (!all_within(u, n, FO_LARGEST)) return i;
-                run->voided = true;
-            }
-            add(&run->path, hop);
-        }
-        before = u;
-        costs[i] = chunk->loss.kind == FO_LINEAR
-                       ? dot(chunk->loss.rows + t * n, u, n)
-                       : evaluate(&chunk->loss, t, u, n, (vec *)learner->gradient);
-        if (!is_usable_loss(costs[i])) {
+    const fo_loss *loss = &chunk->loss;
+    int64_t n = learner->domain.dim, stride = chunk->comparator_stride, first = chunk->done;
+    const double *u = chunk->comparator + first * stride;
+    double hops[FO_MAX_BLOCK];
+    bool has_moved = !run->compared;
+    for (int64_t i = 0; i < count; i += LANES) {
+        const double *before = i ? u + (i - 1) * stride : run->compared ? last_comparator(run) : u;
+        if (learner->norm == 1)
+            measure_comparator(chunk, first + i, count - i, n, 1, before, hops + i, costs + i);
+        else
+            measure_comparator(chunk, first + i, count - i, n, 2, before, hops + i, costs + i);
+        has_moved |= !vall(vless_equal(*(unaligned_vec *)(hops + i), VZERO));
+    }
+    int64_t usable = has_moved ? check_comparator(run, u, stride, count) : count;
+    fo_sum path = run->path;
+    for (int64_t i = 0; has_moved && i < usable; i++) add(&path, hops[i]);
+    run->path = path;
+    for (int64_t i = 0; i < usable; i++) {
+        if (has_margin(loss))
+            costs[i] = at_margin(loss, first + i, costs[i]).value;
+        else if (loss->kind != FO_LINEAR)
+            costs[i] = evaluate(loss, first + i, u + i * stride, n, (vec *)learner->gradient);
+        if (RARELY(!is_usable_loss(costs[i]))) {
             learner->value = costs[i];
             return i;
         }
     }
-    copy_row(last_comparator(run), before, n);
+    copy_row(last_comparator(run), u + (count - 1) * stride, n);
     run->compared = true;
-    return count;
+    return usable;
 }
 
 /* Plays `count` rounds of the chunk, or up to the first that is refused. Returns how many. */

@@ -30,9 +30,18 @@ static bool project_point(const fo_domain *domain, const double *y, double *x) {
     return true;
 }
 
-static bool contains(const fo_domain *domain, const double *x, double slack) {
+INLINE vec squares_from_center(const fo_domain *domain, const double *x) {
+    vec sum = VZERO;
+    FOR_VECTORS(k, end, domain->dim, {
+        vec offset = vload(x, k, end, 0) - ball_center(domain, k);
+        sum += offset * offset;
+    });
+    return sum;
+}
+
+static bool contains(const fo_domain *domain, const double *x, int64_t rows, double slack) {
     double reach = domain->radius + slack;
-    return squared_distance(domain, x, 1) <= reach * reach;
+    return measures_within(domain, squares_from_center, x, rows, 0, reach * reach);
 }
 
 static double least(const fo_domain *domain, const double *g) {

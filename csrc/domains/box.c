@@ -12,12 +12,13 @@ static bool project_point(const fo_domain *domain, const double *y, double *x) {
     return true;
 }
 
-static bool contains(const fo_domain *domain, const double *x, double slack) {
-    EACH_VECTOR(k, domain->dim) {
-        vec entries = vload(x, k, domain->dim, 0);
-        vec distance = vabs(entries - clamped(domain, entries, k));
-        if (!vall(vless_equal(distance, vsplat(slack)))) return false;
-    }
+static bool contains(const fo_domain *domain, const double *x, int64_t rows, double slack) {
+    for (; rows > 0; rows--, x += domain->dim)
+        EACH_VECTOR(k, domain->dim) {
+            vec entries = vload(x, k, domain->dim, 0);
+            vec distance = vabs(entries - clamped(domain, entries, k));
+            if (!vall(vless_equal(distance, vsplat(slack)))) return false;
+        }
     return true;
 }
 

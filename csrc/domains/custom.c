@@ -10,10 +10,12 @@ static bool project_point(const fo_domain *domain, const double *y, double *x) {
     return ask(domain, "project", y, x, domain->dim);
 }
 
-static bool contains(const fo_domain *domain, const double *x, double slack) {
-    double distance;
-    return all_within(x, domain->dim, 2 * FO_LARGEST) && ask(domain, "distance", x, &distance, 1) &&
-           distance <= slack;
+static bool contains(const fo_domain *domain, const double *x, int64_t rows, double slack) {
+    for (double distance; rows > 0; rows--, x += domain->dim)
+        if (!all_within(x, domain->dim, 2 * FO_LARGEST) ||
+            !ask(domain, "distance", x, &distance, 1) || !(distance <= slack))
+            return false;
+    return true;
 }
 
 static double least(const fo_domain *domain, const double *g) {

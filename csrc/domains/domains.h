@@ -12,6 +12,26 @@ INLINE bool project(const fo_domain *domain, const double *y, double *x) {
     return domain->geometry->project(domain, y, x);
 }
 
+/* A row's measure, not yet summed over the lanes. */
+typedef vec row_measure(const fo_domain *, const double *x);
+
+/* Whether each row's measure lies in [low, high]. LANES rows share one sum over the lanes. */
+INLINE bool measures_within(const fo_domain *domain, row_measure *measure, const double *x,
+                            int64_t rows, double low, double high) {
+    for (; rows > 0; rows -= LANES) {
+        vec parts[LANES];
+        for (int r = 0; r < LANES; r++)
+            if (r < rows)
+                parts[r] = measure(domain, x), x += domain->dim;
+            else
+                parts[r] = parts[0];
+        vec sums = vfold(SUM, parts);
+        if (!vall(vless_equal(vsplat(low), sums)) || !vall(vless_equal(sums, vsplat(high))))
+            return false;
+    }
+    return true;
+}
+
 /* What a gradient can lose in every coordinate without changing any projected step. */
 INLINE double common_offset(const fo_domain *domain, const double *g) {
     return domain->shape == FO_SIMPLEX ? extent_of(g, domain->dim).low : 0;

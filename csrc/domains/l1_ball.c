@@ -1,15 +1,19 @@
 /* The L1 ball: Σ |x| ≤ radius. */
 #include "threshold.h"
 
-static bool contains(const fo_domain *domain, const double *x, double slack) {
+INLINE vec magnitudes(const fo_domain *domain, const double *x) {
     vec sum = VZERO;
-    EACH_VECTOR(k, domain->dim) sum += vabs(vload(x, k, domain->dim, 0));
-    return vsum(sum) <= domain->radius + slack;
+    FOR_VECTORS(k, end, domain->dim, sum += vabs(vload(x, k, end, 0)));
+    return sum;
+}
+
+static bool contains(const fo_domain *domain, const double *x, int64_t rows, double slack) {
+    return measures_within(domain, magnitudes, x, rows, 0, domain->radius + slack);
 }
 
 static bool project_point(const fo_domain *domain, const double *y, double *x) {
     int64_t n = domain->dim;
-    if (contains(domain, y, 0)) {
+    if (vsum(magnitudes(domain, y)) <= domain->radius) {
         copy_row(x, y, n);
         return true;
     }

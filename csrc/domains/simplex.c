@@ -35,9 +35,17 @@ static int64_t project_many(const fo_domain *domain, const double *y, double *x,
     return done;
 }
 
-static bool contains(const fo_domain *domain, const double *x, double slack) {
-    int64_t n = domain->dim;
-    return fabs(sum_of(x, n) - 1) <= slack && extent_of(x, n).low >= domain->floor - slack;
+INLINE vec entries_sum(const fo_domain *domain, const double *x) {
+    vec sum = VZERO;
+    FOR_VECTORS(k, end, domain->dim, sum += vload(x, k, end, 0));
+    return sum;
+}
+
+static bool contains(const fo_domain *domain, const double *x, int64_t rows, double slack) {
+    vec low = vsplat(INFINITY);
+    FOR_VECTORS(k, end, rows * domain->dim, low = vmin(low, vload(x, k, end, INFINITY)));
+    return vlowest(low) >= domain->floor - slack &&
+           measures_within(domain, entries_sum, x, rows, 1 - slack, 1 + slack);
 }
 
 static double least(const fo_domain *domain, const double *g) {

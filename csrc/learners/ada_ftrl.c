@@ -52,11 +52,36 @@ INLINE double round_gap(ada_ftrl *self, double temperature, double reach) {
     return vsum(gap);
 }
 
+/* On a ball, Π(c − G/λ) = c − G·min(1/λ, radius/‖G‖), so one norm serves both of a round's points.
+ * Returns false, with the state unchanged, where that norm is not to be had from its square. */
+INLINE bool learn_on_ball(ada_ftrl *self, const double *g, fo_charge *charge) {
+    const fo_domain *domain = &self->base.domain;
+    int64_t n = domain->dim;
+    vec squares = VZERO, paid = VZERO, gap = VZERO, *x = (vec *)self->base.play, *sum = self->sum;
+    FOR_VECTORS(k, end, n, {
+        vec slope = vload(g, k, end, 0), next = self->next_sum[k] = sum[k] + slope;
+        squares += next * next, paid += slope * x[k];
+    });
+    double norm = sqrt(vsum(squares)), temperature = temperature_of(self->gap, self->a);
+    if (!(norm > 1e-140 && norm < 1e150 && temperature > 1e-150)) return false;
+    double to_edge = domain->radius / norm, factor = lesser(1 / temperature, to_edge);
+    EACH_VECTOR(k, n) {
+        vec from = x[k] - ball_center(domain, k), to = -factor * self->next_sum[k];
+        gap += (from - to) * (temperature / 2 * (from + to) + self->next_sum[k]);
+    }
+    self->gap += greater(vsum(gap), 0);
+    factor = lesser(1 / temperature_of(self->gap, self->a), to_edge);
+    EACH_VECTOR(k, n) x[k] = ball_center(domain, k) - factor * (sum[k] = self->next_sum[k]);
+    *charge = (fo_charge){vsum(paid), 0};
+    return true;
+}
+
 static bool learn(fo_learner *base, const double *g, fo_charge *charge) {
     ada_ftrl *self = (ada_ftrl *)base;
     const fo_domain *domain = &base->domain;
     int64_t n = domain->dim;
     if (!all_within(g, n, base->limit)) return false;
+    if (domain->shape == FO_BALL && learn_on_ball(self, g, charge)) return true;
     double offset = common_offset(domain, g);
     *charge = (fo_charge){dot_less(g, offset, (vec *)base->play, n), offset};
     EACH_VECTOR(k, n) self->next_sum[k] = self->sum[k] + vload_less(g, k, n, offset);

@@ -1,8 +1,9 @@
 """Limits, and the checks that turn users' arguments into plain numbers and arrays."""
 
+import inspect
 import numbers
 import operator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,17 @@ MAX_ROUNDS = 10**18
 MAX_STORED = 2**30  # numbers that one run keeps as iterates or curves: 8 GiB
 # MAX_DIM × MAX_ROUNDS squares of this size still sum to a finite float64.
 LARGEST = 1e140
+
+
+class NeedsInit:
+    """Explains the missing attributes of a subclass whose `__init__` never called the built-in's."""
+
+    if not TYPE_CHECKING:  # mypy would accept any attribute
+
+        def __getattr__(self, name):
+            if any(name in inspect.get_annotations(cls) for cls in type(self).__mro__):
+                raise AttributeError(f"{type(self).__name__} has not called super().__init__")
+            return object.__getattribute__(self, name)
 
 
 def count(value: Any, name: str, *, least: int = 1, most: int = MAX_ROUNDS) -> int:

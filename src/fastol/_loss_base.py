@@ -21,7 +21,7 @@ class Piece(NamedTuple):
     first: int = 0
 
 
-class Loss(ABC):
+class Loss(_checks.NeedsInit, ABC):
     _rounds: int
 
     @property

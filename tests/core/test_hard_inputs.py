@@ -94,6 +94,23 @@ def test_one_huge_loss(lib, outlier, expert, when, rng):
     assert_allclose(plays(lib, lib.AdaHedge(3), losses), exact, rtol=0, atol=1e-8)
 
 
+def test_mlprod_keeps_its_digits_when_one_expert_dominates(lib):
+    losses = np.random.default_rng(43).normal(size=(120, 3)) * 1.3 ** np.arange(120)[:, None]
+    exact = []
+    with mpmath.workdps(80):
+        potentials, squares, largest = (np.full(3, mpmath.mpf(0)) for _ in range(3))
+        rates = np.full(3, mpmath.mpf(1))
+        for g in losses:
+            x = rates * np.vectorize(mpmath.exp)(potentials)
+            exact.append((x / x.sum()).astype(float))
+            regrets = x @ g / x.sum() - g
+            largest, squares = np.maximum(largest, abs(regrets)), squares + regrets**2
+            new = np.minimum(0.5 / largest, (mpmath.log(3) / (1 + squares)) ** 0.5)
+            potentials = new / rates * potentials + np.vectorize(mpmath.log1p)(new * regrets)
+            rates = new
+    assert_close(plays(lib, lib.MLProd(3), losses), np.array(exact))
+
+
 def is_scale_free(case):
     always = ("ScaleFreeHedge", "AdaHedge", "AnytimeAder", "AdaFTRL", "FollowTheLeader", "FlipFlop")
     return case.name in (*always, "MLPoly", "BOA") or (case.name == "OGD" and not case.options)

@@ -145,13 +145,13 @@ def test_a_learner_that_skipped_init(case, tmp_path):
 def test_a_domain_that_skipped_init(cls):
     hollow = uninitialised(cls)
     for use in (hollow.project, hollow.contains, hollow.linear_minimizer, lambda _: fo.OGD(hollow)):
-        with pytest.raises(REFUSALS):
+        with pytest.raises(REFUSALS, match="__init__"):
             use(G[0])
 
 
 @pytest.mark.parametrize("name", fo.losses.__all__)
 def test_a_loss_that_skipped_init(name):
-    with pytest.raises(REFUSALS):
+    with pytest.raises(REFUSALS, match="__init__"):
         fo.run(fo.AdaHedge(3), uninitialised(getattr(fo.losses, name)))
 
 

@@ -17,7 +17,7 @@ cdef extern from "fastol.h" nogil:
         c_bool (*call)(void *, const char *, const double *, int64_t, double *, int64_t) noexcept nogil
 
     ctypedef struct fo_geometry:
-        c_bool (*contains)(const fo_domain *, const double *, double) noexcept nogil
+        c_bool (*contains)(const fo_domain *, const double *, int64_t, double) noexcept nogil
 
     ctypedef struct fo_domain:
         const fo_geometry *geometry

@@ -32,7 +32,7 @@ cdef class Geometry:
             self.c.lower, self.c.upper = readable(lower, dim), readable(upper, dim)
 
     def project(self, points, out):
-        """Returns False, with nothing written, if `points` is not finite."""
+        """Returns False if `points` is not finite; in place, nothing is then written."""
         cdef int64_t rows = points.size // self.c.dim
         cdef double *y = readable(points, rows * self.c.dim)
         cdef double *x = writable(out, rows * self.c.dim)
@@ -43,10 +43,8 @@ cdef class Geometry:
         return projected
 
     def contains(self, points, double slack):
-        cdef int64_t row, rows = points.size // self.c.dim
+        cdef int64_t rows = points.size // self.c.dim
         cdef double *x = readable(points, rows * self.c.dim)
-        for row in range(rows):
-            if not self.c.geometry.contains(&self.c, x + row * self.c.dim, slack):
-                raise_pending()
-                return False
-        return True
+        cdef bint inside = self.c.geometry.contains(&self.c, x, rows, slack)
+        raise_pending()
+        return inside

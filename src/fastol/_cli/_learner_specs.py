@@ -4,28 +4,11 @@ import inspect
 from collections.abc import Container, Mapping
 from typing import Any
 
-import fastol
-
-LEARNERS = (
-    "FollowTheLeader",
-    "Hedge",
-    "ScaleFreeHedge",
-    "AdaHedge",
-    "OGD",
-    "OMD",
-    "AdaFTRL",
-    "Ader",
-    "AnytimeAder",
-    "FlipFlop",
-    "FixedShare",
-    "MLPoly",
-    "MLProd",
-    "BOA",
-)
+from .. import _learners
 
 
 def learner_classes() -> dict[str, type]:
-    return {name: getattr(fastol, name) for name in LEARNERS}
+    return {name: getattr(_learners, name) for name in sorted(_learners.__all__) if name != "Learner"}
 
 
 def build(text: str, given: Mapping[str, Any]) -> Any:

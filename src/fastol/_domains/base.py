@@ -14,7 +14,7 @@ from .._core import Geometry
 TOLERANCE = 1e-9
 
 
-class Domain(Configured, ABC):
+class Domain(Configured, _checks.NeedsInit, ABC):
     _dim: int
     _diameter: float
     _center: Floats
