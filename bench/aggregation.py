@@ -81,7 +81,7 @@ def main():
     growth(report, "aggregate", lambda rows: partial(fo.aggregate, *history(rows)), 3 * 10**6, 5)
     growth(report, "summary", lambda rows: fo.aggregate(*history(rows)).summary, 10**6, 3)
     with tempfile.TemporaryDirectory() as folder:
-        growth(report, "command", partial(command_on_file, folder), 50_000, 5)
+        growth(report, "command", partial(command_on_file, folder), 100_000, 3)
     return report.finish()
 
 

@@ -44,7 +44,8 @@ def job(name: str, gradients: np.ndarray, horizon: int = USUAL_HORIZON) -> Calla
     """Return a run of a fresh learner, or a projection of each row."""
     dim = gradients.shape[1]
     if name == "project simplex":
-        return partial(fo.Simplex(dim).project, gradients)
+        # Large results get fresh pages from the system and small ones do not, so reuse one.
+        return partial(fo.Simplex(dim).project, gradients, out=np.empty_like(gradients))
     regression = name == "ader regression"
     losses = fo.losses.Squared(gradients, gradients[:, 0].copy()) if regression else gradients
     return lambda: fo.run(LEARNERS[name](dim, horizon), losses)

@@ -30,24 +30,22 @@ INLINE double total_of(fo_sum sum) { return sum.sum + sum.error; }
 INLINE void measure_comparator(const fo_chunk *chunk, int64_t t, int64_t count, int64_t n, int norm,
                                const double *before, double *hops, double *products) {
     int64_t stride = chunk->comparator_stride;
-    vec distances[LANES], margins[LANES];
-    for (int r = 0; r < LANES; r++, t++) {
-        vec distance = VZERO, margin = VZERO;
-        if (r < count) {
-            const double *u = chunk->comparator + t * stride;
-            const double *row = chunk->loss.rows ? chunk->loss.rows + t * n : u;
-            FOR_VECTORS(k, end, n, {
-                vec entries = in_register(vload(u, k, end, 0)),
-                    hop = entries - vload(before, k, end, 0);
-                distance += norm == 1 ? vabs(hop) : hop * hop;
-                margin += entries * vload(row, k, end, 0);
-                prefetch(u, PREFETCH_DISTANCE + k * LANES);
-                prefetch(row, PREFETCH_DISTANCE + k * LANES);
-            });
-            before = u;
-        }
-        distances[r] = distance, margins[r] = margin;
-    }
+    const double *u = chunk->comparator + t * stride;
+    const double *rows = chunk->loss.rows ? chunk->loss.rows + t * n : NULL;
+    vec distances[LANES] = {0}, margins[LANES] = {0};
+    FOR_VECTORS(k, end, n, {
+        vec previous = vload(before, k, end, 0);
+        EACH_LANE(r)
+            if (r < count) {
+                vec entries = in_register(vload(u + r * stride, k, end, 0)),
+                    hop = entries - previous;
+                distances[r] += norm == 1 ? vabs(hop) : hop * hop;
+                if (rows) margins[r] += entries * vload(rows + r * n, k, end, 0);
+                previous = entries;
+                prefetch(u, PREFETCH_DISTANCE + (k * LANES + r) * LANES);
+                prefetch(rows, PREFETCH_DISTANCE + (k * LANES + r) * LANES);
+            }
+    });
     vec sums = vfold(SUM, distances);
     *(unaligned_vec *)hops = norm == 1 ? sums : vsqrt(sums);
     *(unaligned_vec *)products = vfold(SUM, margins);
@@ -80,17 +78,20 @@ static int64_t follow_comparator(fo_run *run, const fo_chunk *chunk, int64_t cou
         has_moved |= !vall(vless_equal(*(unaligned_vec *)(hops + i), VZERO));
     }
     int64_t usable = has_moved ? check_comparator(run, u, stride, count) : count;
-    fo_sum path = run->path;
-    for (int64_t i = 0; has_moved && i < usable; i++) add(&path, hops[i]);
-    run->path = path;
-    for (int64_t i = 0; i < usable; i++) {
-        if (has_margin(loss))
-            costs[i] = at_margin(loss, first + i, costs[i]).value;
-        else if (loss->kind != FO_LINEAR)
-            costs[i] = evaluate(loss, first + i, u + i * stride, n, (vec *)learner->gradient);
-        if (RARELY(!is_usable_loss(costs[i]))) {
-            learner->value = costs[i];
-            return i;
+    if (loss->kind == FO_LINEAR && usable == count && all_within(costs, count, FO_LARGEST_LOSS)) {
+        add(&run->path, sum_of(hops, count));
+    } else {
+        /* Round by round, so that where chunks begin changes no bit. */
+        for (int64_t i = 0; i < usable; i++) {
+            if (has_margin(loss))
+                costs[i] = at_margin(loss, first + i, costs[i]).value;
+            else if (loss->kind != FO_LINEAR)
+                costs[i] = evaluate(loss, first + i, u + i * stride, n, (vec *)learner->gradient);
+            if (RARELY(!is_usable_loss(costs[i]))) {
+                learner->value = costs[i];
+                return i;
+            }
+            if (hops[i] != 0) add(&run->path, hops[i]);
         }
     }
     copy_row(last_comparator(run), u + (count - 1) * stride, n);

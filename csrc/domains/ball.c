@@ -30,13 +30,9 @@ static bool project_point(const fo_domain *domain, const double *y, double *x) {
     return true;
 }
 
-INLINE vec squares_from_center(const fo_domain *domain, const double *x) {
-    vec sum = VZERO;
-    FOR_VECTORS(k, end, domain->dim, {
-        vec offset = vload(x, k, end, 0) - ball_center(domain, k);
-        sum += offset * offset;
-    });
-    return sum;
+INLINE vec squares_from_center(const fo_domain *domain, vec entries, int64_t k) {
+    vec offset = entries - ball_center(domain, k);
+    return offset * offset;
 }
 
 static bool contains(const fo_domain *domain, const double *x, int64_t rows, double slack) {

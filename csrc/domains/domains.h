@@ -12,20 +12,19 @@ INLINE bool project(const fo_domain *domain, const double *y, double *x) {
     return domain->geometry->project(domain, y, x);
 }
 
-/* A row's measure, not yet summed over the lanes. */
-typedef vec row_measure(const fo_domain *, const double *x);
+/* What vector k of a point adds to its measure. Entries past the point's end are 0. */
+typedef vec measure_terms(const fo_domain *, vec entries, int64_t k);
 
 /* Whether each row's measure lies in [low, high]. LANES rows share one sum over the lanes. */
-INLINE bool measures_within(const fo_domain *domain, row_measure *measure, const double *x,
+INLINE bool measures_within(const fo_domain *domain, measure_terms *terms, const double *x,
                             int64_t rows, double low, double high) {
-    for (; rows > 0; rows -= LANES) {
-        vec parts[LANES];
-        for (int r = 0; r < LANES; r++)
-            if (r < rows)
-                parts[r] = measure(domain, x), x += domain->dim;
-            else
-                parts[r] = parts[0];
-        vec sums = vfold(SUM, parts);
+    int64_t n = domain->dim;
+    for (int64_t first = 0; first < rows; first += LANES) {
+        vec parts[LANES] = {0};
+        FOR_VECTORS(k, end, n,
+                    EACH_LANE(r) if (first + r < rows) parts[r] +=
+                    terms(domain, vload(x + (first + r) * n, k, end, 0), k));
+        vec sums = vtrim(vfold(SUM, parts), 0, rows - first, low);
         if (!vall(vless_equal(vsplat(low), sums)) || !vall(vless_equal(sums, vsplat(high))))
             return false;
     }

@@ -1,10 +1,9 @@
 /* The L1 ball: Σ |x| ≤ radius. */
 #include "threshold.h"
 
-INLINE vec magnitudes(const fo_domain *domain, const double *x) {
-    vec sum = VZERO;
-    FOR_VECTORS(k, end, domain->dim, sum += vabs(vload(x, k, end, 0)));
-    return sum;
+INLINE vec magnitudes(const fo_domain *domain, vec entries, int64_t k) {
+    (void)domain, (void)k;
+    return vabs(entries);
 }
 
 static bool contains(const fo_domain *domain, const double *x, int64_t rows, double slack) {
@@ -13,7 +12,9 @@ static bool contains(const fo_domain *domain, const double *x, int64_t rows, dou
 
 static bool project_point(const fo_domain *domain, const double *y, double *x) {
     int64_t n = domain->dim;
-    if (vsum(magnitudes(domain, y)) <= domain->radius) {
+    vec sum = VZERO;
+    EACH_VECTOR(k, n) sum += vabs(vload(y, k, n, 0));
+    if (vsum(sum) <= domain->radius) {
         copy_row(x, y, n);
         return true;
     }

@@ -35,17 +35,16 @@ static int64_t project_many(const fo_domain *domain, const double *y, double *x,
     return done;
 }
 
-INLINE vec entries_sum(const fo_domain *domain, const double *x) {
-    vec sum = VZERO;
-    FOR_VECTORS(k, end, domain->dim, sum += vload(x, k, end, 0));
-    return sum;
+INLINE vec themselves(const fo_domain *domain, vec entries, int64_t k) {
+    (void)domain, (void)k;
+    return entries;
 }
 
 static bool contains(const fo_domain *domain, const double *x, int64_t rows, double slack) {
     vec low = vsplat(INFINITY);
     FOR_VECTORS(k, end, rows * domain->dim, low = vmin(low, vload(x, k, end, INFINITY)));
     return vlowest(low) >= domain->floor - slack &&
-           measures_within(domain, entries_sum, x, rows, 1 - slack, 1 + slack);
+           measures_within(domain, themselves, x, rows, 1 - slack, 1 + slack);
 }
 
 static double least(const fo_domain *domain, const double *g) {

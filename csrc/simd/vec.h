@@ -83,7 +83,7 @@ INLINE vec vabs(vec a) { return (vec)((vbits)a & (UINT64_MAX >> 1)); }
 #define FOR_VECTORS(k, end, n, ...)                                                                \
     do {                                                                                           \
         int64_t k = 0;                                                                             \
-        for (; k < (n) / LANES; k++) {                                                             \
+        for (; (k + 1) * LANES <= (n); k++) {                                                      \
             const int64_t end = (k + 1) * LANES;                                                   \
             __VA_ARGS__;                                                                           \
         }                                                                                          \

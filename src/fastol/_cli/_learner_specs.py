@@ -8,7 +8,9 @@ from .. import _learners
 
 
 def learner_classes() -> dict[str, type]:
-    return {name: getattr(_learners, name) for name in sorted(_learners.__all__) if name != "Learner"}
+    return {
+        name: getattr(_learners, name) for name in sorted(_learners.__all__) if name != "Learner"
+    }
 
 
 def build(text: str, given: Mapping[str, Any]) -> Any:
