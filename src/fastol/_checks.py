@@ -18,7 +18,7 @@ LARGEST = 1e140
 
 
 class NeedsInit:
-    """Explains the missing attributes of a subclass whose `__init__` never called the built-in's."""
+    """Explains the missing attributes of a subclass that skipped the built-in `__init__`."""
 
     if not TYPE_CHECKING:  # mypy would accept any attribute
 
