@@ -158,6 +158,19 @@ def test_a_different_experiment_is_named_and_the_folder_untouched(tmp_path, chan
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize(
+    ("name", "value"), [("rounds", 100), ("domain", fo.Ball(2, 3)), ("lipschitz", 3)]
+)
+def test_settings_kept_on_a_scenarios_class_count(tmp_path, monkeypatch, name, value):
+    class Plain:
+        rounds, domain, lipschitz, stream = 50, BALL, 2, Noise.stream
+
+    fo.compare(learners(), Plain(), 1, checkpoint=tmp_path)
+    monkeypatch.setattr(Plain, name, value)
+    with pytest.raises(ValueError, match=f"different experiment: scenario.{name}"):
+        fo.compare(learners(), Plain(), 1, checkpoint=tmp_path)
+
+
 def test_the_order_of_learners_and_the_spelling_of_numbers_do_not_matter(tmp_path):
     first = fo.compare(**EXPERIMENT, seeds=1, checkpoint=tmp_path)
     same = dict(reversed(EXPERIMENT["learners"].items())) | {"Ader": fo.Ader(fo.Ball(2, 1), 2e2, 2)}

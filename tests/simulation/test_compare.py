@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-import gc
 import math
 import signal
 import statistics
@@ -167,26 +166,68 @@ def test_a_failure_stops_the_other_seeds_and_leaves_the_users_pool_running():
 
 @pytest.mark.parametrize("long", [Endless(10**15), fo.scenarios.LowerBound(10**11, 2, 0)])
 def test_ctrl_c_stops_the_default_threads(long):
-    interrupt = signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)
-    # Python drops an interrupt that lands in a finalizer: run those now, or press again.
-    gc.collect()
-    presses = [threading.Timer(seconds, *interrupt) for seconds in (0.1, 10, 20)]
-
     class Interrupted(Noise):
         def stream(self, seed):
-            for press in presses if seed == 0 else ():
+            if seed == 0:
                 press.start()
             return long.stream(seed)
 
+    press = threading.Timer(0.1, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
     try:
         with pytest.raises(KeyboardInterrupt):
             fo.compare(mixed_learners(), Interrupted(10**15), 100)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     finally:
-        for press in presses:
-            press.cancel()
+        press.cancel()
         signal.signal(signal.SIGINT, handler)
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("fastol")]
+    for thread in threading.enumerate():
+        if thread.name.startswith("fastol"):
+            thread.join(60)
+            assert not thread.is_alive()
+
+
+@pytest.mark.any_isa
+def test_ctrl_c_just_as_a_lock_is_taken_leaves_no_thread_waiting(run_python):
+    run_python("""
+        import signal, sys
+        import fastol as fo
+
+        def press_at_a_lock(frame, event, function):
+            global locks_left
+            if event == "c_return" and frame.f_globals["__name__"] == "threading":
+                if function.__name__ == "__enter__" and (locks_left := locks_left - 1) == 0:
+                    signal.raise_signal(signal.SIGINT)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        study = {"AdaHedge": fo.AdaHedge(2)}, fo.scenarios.LeaderTrap(10**15), 6
+        for locks_left in range(1, 10):
+            try:
+                sys.setprofile(press_at_a_lock)
+                fo.compare(*study)
+            except KeyboardInterrupt:
+                pass
+    """)
+
+
+def test_a_users_own_signal_handler_and_other_threads_are_left_alone():
+    def mine(*_):
+        pass
+
+    class Watchful(Noise):
+        def stream(self, seed):
+            assert signal.getsignal(signal.SIGINT) is mine
+            return super().stream(seed)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(fo.compare, mixed_learners(), Noise(), 1).result().seeds == (0,)
+        signal.signal(signal.SIGINT, mine)
+        fo.compare(mixed_learners(), Watchful(), 1)
+        assert signal.getsignal(signal.SIGINT) is mine
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 @pytest.mark.parametrize(

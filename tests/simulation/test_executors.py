@@ -3,7 +3,13 @@
 import csv
 import multiprocessing
 import os
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import (
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 
 import pytest
 from researchers import Descent, Noise
@@ -33,13 +39,21 @@ class Elsewhere(Noise):
         return super().stream(seed)
 
 
+class FromFile(Noise):
+    def __init__(self, path):
+        self.rounds, self.path = 1, path
+
+    def stream(self, seed):
+        yield [[float(self.path.read_text()), 0]]
+
+
 @pytest.fixture(scope="module")
 def dask_client():
     from distributed import Client
 
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with Client(n_workers=2, threads_per_worker=1, **local) as client:
-        client.wait_for_workers(2)
+        client.wait_for_workers(2, timeout=120)
         yield client
 
 
@@ -86,6 +100,29 @@ def test_data_is_made_on_the_workers_and_their_failures_name_the_seed(remote):
     with pytest.raises(RuntimeError, match="scenario failed on seed 1: OSError") as failure:
         fo.compare({"OGD": fo.OGD(fo.Ball(2))}, Elsewhere(), 3, executor=remote)
     assert int(str(failure.value).split()[-1]) != os.getpid()
+
+
+def test_a_study_is_played_afresh_once_the_cause_of_its_failure_is_gone(remote, tmp_path):
+    study = {"OGD": fo.OGD(fo.Ball(2))}, FromFile(tmp_path / "gradient"), 1
+    with pytest.raises(RuntimeError) as failure:  # kept, as a notebook keeps its last error
+        fo.compare(*study, executor=remote)
+    (tmp_path / "gradient").write_text("1.5")
+    assert fo.compare(*study, executor=remote).regret["OGD"].tolist() == [1.5]
+    assert "FileNotFoundError" in str(failure.value)
+
+
+def test_a_broken_pool_is_left_to_fail_its_other_seeds():
+    futures = [Future() for _ in range(3)]
+
+    class Breaking(Executor):
+        def submit(self, play, seed):
+            if seed == 2:
+                futures[0].set_exception(BrokenExecutor())
+            return futures[seed]
+
+    with pytest.raises(BrokenExecutor, match="The executor failed on seed 0"):
+        fo.compare(*STUDIES[0], 3, executor=Breaking())
+    assert not any(future.cancelled() for future in futures)
 
 
 def test_an_executors_own_failure_names_the_seed(process_pool):

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from .._configured import Configured
-from ._study import Study
+from ..scenarios._base import Scenario
+from ._study import SETTINGS, Study
 
 MOST_ITEMS = 64  # a longer collection or text is known by its digest
 
@@ -24,6 +25,8 @@ def identify(study: Study) -> dict[str, str]:
     """Such as {"scenario": "LowerBound", "scenario.dim": "2", "every": "None", ...}."""
     roots = {"scenario": study.scenario, "every": study.every}
     roots |= {f"learners[{name!r}]": learner for name, learner in study.learners.items()}
+    if not isinstance(study.scenario, Scenario):  # a user's class may hold these, unpickled
+        roots |= {f"scenario.{name}": getattr(study.scenario, name) for name in SETTINGS}
     return dict(_entries_of(roots.items(), "", ()))
 
 

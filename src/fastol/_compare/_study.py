@@ -3,6 +3,7 @@
 import copy
 import math
 import time
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -13,13 +14,14 @@ from .._run.tally import as_loss
 
 Outcome = dict[str, dict[str, Any]]  # by learner: the TOTALS, and "curve"
 TOTALS = ("loss", "regret", "path_length", "bound", "seconds")
+SETTINGS = ("rounds", "domain", "lipschitz")  # what a scenario has beside its stream
 
 
 class Study:
     """A scenario, and private copies of the learners to play on it."""
 
     def __init__(self, learners: Mapping[str, Any], scenario: Any, every: int | None) -> None:
-        _require_members(scenario, "scenario", ("rounds", "domain", "lipschitz", "stream"))
+        _require_members(scenario, "scenario", (*SETTINGS, "stream"))
         if not isinstance(learners, Mapping):
             raise TypeError(
                 f"learners must map names to learners, not be a {type(learners).__name__}"
@@ -30,6 +32,8 @@ class Study:
         self.rounds = _checks.count(scenario.rounds, "the scenario's rounds")
         self.every = None if every is None else _checks.count(every, "every")
         self.learners = {name: self._admit(name, learner) for name, learner in learners.items()}
+        # Dask answers a task that it has seen before from memory, even if that one failed.
+        self.token = uuid.uuid4()
 
     @property
     def samples(self) -> int:
