@@ -81,6 +81,21 @@ def test_one_round_by_name_gives_a_number(row):
     assert forecast == pytest.approx(weights @ [1, 2, 0, 4] / weights.sum())
 
 
+@pytest.mark.parametrize("names", [["b", "a"], [1, 0]])
+def test_a_row_of_a_frame_is_matched_as_the_frame_is(names):
+    frame = pd.DataFrame([[10.0, 20.0]], columns=["a", "b"] if "a" in names else None)
+    row = next(frame.itertuples(index=False)) if "a" in names else frame.iloc[0]
+    live = fo.Aggregator(names, fo.Hedge(2, 1.0, prior=[3, 1]))
+    assert [live.predict(row), *live.predict(frame)] == pytest.approx([17.5, 17.5])
+
+
+def test_labels_that_pandas_made_up_are_not_names():
+    frame = pd.DataFrame({"past week": [10.0], "past month": [20.0]})
+    live = fo.Aggregator(frame.columns, fo.Hedge(2, 1.0, prior=[3, 1]))
+    for row in (next(frame.itertuples(index=False)), pd.Series([10, 20])):
+        assert live.predict(row) == pytest.approx(12.5)
+
+
 def test_an_aggregator_made_from_a_count_takes_columns_in_order():
     forecasts, _ = history()
     assert_array_equal(
@@ -94,6 +109,7 @@ def test_an_aggregator_made_from_a_count_takes_columns_in_order():
     [
         (dict.fromkeys([*NAMES, "z"], 1), 1, r"unknown experts \['z'\]"),
         (dict.fromkeys(NAMES[1:], 1), 1, r"lacks the experts \['a'\]"),
+        (dict.fromkeys(range(1000), 1), 1, "and 990 more"),
         ([1, 2, 3], 1, "3 columns for 4 experts"),
         ([[1, 2, 3, 4]] * 2, 1, "each of the 2 rows"),
         ([[1, 2, 3, 4], [1, 2, np.inf, 4]], [1, 1], "row 1, column 2"),
@@ -159,6 +175,8 @@ def test_an_update_from_inside_an_update_is_refused():
     [
         ("ab", TypeError),
         ({"a"}, TypeError),
+        (np.eye(2), TypeError),
+        (pl.DataFrame({"a": [1.0]}), TypeError),
         (["a", "a"], ValueError),
         ([], ValueError),
         (0, ValueError),

@@ -11,6 +11,8 @@ import numpy as np
 from .. import _checks
 from .._checks import Floats
 
+_MOST_LISTED = 10  # names in one message
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -21,12 +23,17 @@ class Labelled:
     index: Any = None
 
 
-def read_table(value: Any, what: str) -> Labelled:
-    """A table with a column for each expert, or one row of it."""
+def read_table(value: Any, what: str, names: list[str] | None = None) -> Labelled:
+    """A table with a column for each expert, or one row of it.
+
+    pandas makes up row numbers and the fields of tuples, so those count only if they are `names`.
+    """
     if _is_pandas(value, "Series"):  # a row, such as frame.iloc[t]
-        if _is_pandas(value.index, "RangeIndex"):
+        if _is_pandas(value.index, "RangeIndex") and not _are_names(value.index, names):
             return Labelled(_checks.floats(value, what))
         return _from_columns(value.items(), what)
+    if isinstance(value, tuple) and _are_names(fields := getattr(value, "_fields", ()), names):
+        return _from_columns(zip(fields, value, strict=True), what)
     if _is_pandas(value, "DataFrame"):
         table = _from_columns(value.items(), what)
         return Labelled(table.values, table.names, value.index)
@@ -70,9 +77,9 @@ def in_order(table: Labelled, names: list[str] | None, what: str) -> Floats:
     unknown, absent = positions.keys() - set(names), set(names) - positions.keys()
     problems = []
     if unknown:
-        problems.append(f"has the unknown experts {sorted(unknown)}")
+        problems.append(f"has the unknown experts {_listed(unknown)}")
     if absent:
-        problems.append(f"lacks the experts {sorted(absent)} (NaN stands for no forecast)")
+        problems.append(f"lacks the experts {_listed(absent)} (NaN stands for no forecast)")
     if problems:
         raise ValueError(f"{what} {' and '.join(problems)}")
     return table.values[..., [positions[name] for name in names]]
@@ -84,6 +91,15 @@ def distinct_names(labels: Iterable[Any], what: str) -> list[str]:
     if repeated:
         raise ValueError(f"{what} has the name {repeated[0]!r} more than once")
     return names
+
+
+def _are_names(labels: Iterable[Any], names: list[str] | None) -> bool:
+    return names is not None and set(map(str, labels)) == set(names)
+
+
+def _listed(names: set[str]) -> str:
+    more = len(names) - _MOST_LISTED
+    return f"{sorted(names)[:_MOST_LISTED]}" + (f" and {more:,} more" if more > 0 else "")
 
 
 def _is_pandas(value: Any, kind: str) -> bool:

@@ -48,6 +48,8 @@ class Aggregator:
     ) -> None:
         if isinstance(experts, str | bytes | set | frozenset):
             raise TypeError(f"experts must be a count or a list of names, not {experts!r}")
+        if len(getattr(experts, "shape", ())) > 1:
+            raise TypeError("experts must be a count or a list of names, not a table of forecasts")
         names = frames.distinct_names(experts, "experts") if isinstance(experts, Iterable) else None
         n = _checks.dimension(experts if names is None else len(names), "the number of experts")
         self._loss, self._learner = Loss.checked(loss, tau), own_learner(learner, n)
@@ -71,6 +73,11 @@ class Aggregator:
             forecasts: One round's, which gives a number, or a table with a row for each round,
                 which gives an array. NaN is a missing forecast.
             awake: Confidences in [0, 1], shaped like `forecasts` or like one row of it.
+
+        Example:
+            >>> import fastol as fo
+            >>> fo.Aggregator(2).predict([[9, 13], [None, 14]]).tolist()
+            [11.0, 14.0]
         """
         rounds = self._read(forecasts, None, awake)
         prediction = rounds.play(self._learner, self._loss)
@@ -83,6 +90,13 @@ class Aggregator:
             forecasts: The experts' forecasts, as for `predict`.
             y: The outcome of each round. A round where it is NaN teaches nothing.
             awake: The confidences, as for `predict`.
+
+        Example:
+            >>> import fastol as fo
+            >>> live = fo.Aggregator(2)
+            >>> live.update([[9, 13], [10, 14]], [9, 10])
+            >>> live.predict([11, 15])
+            11.0
         """
         rounds = self._read(forecasts, y, awake)
         if not self._updating.acquire(blocking=False):

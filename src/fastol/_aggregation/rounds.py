@@ -72,13 +72,13 @@ def read_rounds(
     Where the n experts are known in advance, a vector of forecasts is one round, and columns are
     put in the order of their `names`.
     """
-    given = {"forecasts": frames.read_table(forecasts, "forecasts")}
+    given = {"forecasts": frames.read_table(forecasts, "forecasts", names)}
+    names = names or given["forecasts"].names
     if y is not None:
         given["y"] = frames.read_column(y, "y")
     if awake is not None:
-        given["awake"] = frames.read_table(awake, "awake")
+        given["awake"] = frames.read_table(awake, "awake", names)
     frames.require_same_index(given)
-    names = names or given["forecasts"].names
     table = frames.in_order(given["forecasts"], names, "forecasts")
     if table.ndim not in ((2,) if n is None else (1, 2)) or table.shape[-1] == 0:
         raise ValueError(
