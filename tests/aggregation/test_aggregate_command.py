@@ -267,7 +267,9 @@ def test_the_percentage_loss_names_the_files_row(run):
     assert "'load', row 4: 0 is not positive" in run(edited(3, 1, "0"), "--loss", "percentage").err
 
 
-@pytest.mark.parametrize(("name", "message"), [("a.xlsx", "as CSV"), ("a.parquet", "as Parquet")])
+@pytest.mark.parametrize(
+    ("name", "message"), [("a.xlsx", "as CSV"), ("a.parquet", "as Parquet"), ("a.csv.gz", "unpack")]
+)
 def test_other_formats_are_named(run, name, message):
     assert message in run(b"PK\x03\x04", name=name).err
 

@@ -189,6 +189,11 @@ def test_long_data_meets_the_optimality_conditions():
     assert fit == pytest.approx(-gradient / np.linalg.norm(gradient), abs=1e-12)
 
 
+def test_the_references_classes_are_refused_as_such():
+    with pytest.raises(TypeError, match="not the reference's"):
+        fo.hindsight.best_fixed([[1.0]], fo.reference.Ball(1))
+
+
 def test_degenerate_problems():
     assert best_fixed(np.empty((0, 2)), fo.Simplex(2)).tolist() == [0.5, 0.5]
     assert best_path(np.empty((0, 2)), fo.Ball(2), 1).shape == (0, 2)

@@ -16,6 +16,7 @@ Row = tuple[int, Sequence[str]]  # its number as a spreadsheet shows it, and its
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 100
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+_COMPRESSED = (".gz", ".zip", ".bz2", ".xz", ".zst")
 _BLOCK_CELLS = 50_000
 _MAX_BYTES = 2**30
 
@@ -67,6 +68,8 @@ def open_sheet(path: Path, target: str, separator: str | None, encoding: str) ->
     """Open a file whose header names `target`."""
     if path.suffix.lower() in _WORKBOOKS:
         raise ValueError(f"{path} is a workbook; save the sheet as CSV first")
+    if path.suffix.lower() in _COMPRESSED:
+        raise ValueError(f"{path} is compressed; unpack it first")
     if path.is_file() and path.stat().st_size > _MAX_BYTES:
         raise ValueError(f"{path} is above the limit of 1 GiB; feed it to an Aggregator in pieces")
     if path.suffix.lower() in (".parquet", ".pq"):

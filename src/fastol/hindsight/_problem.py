@@ -32,6 +32,8 @@ class Problem:
 
 def pose(losses: Any, domain: Any) -> Problem:
     """Check the arguments of `best_fixed` and `best_path`."""
+    if any(type(given).__module__.startswith("fastol.reference") for given in (losses, domain)):
+        raise TypeError("a best comparator needs fastol's losses and domains, not the reference's")
     if not isinstance(domain, Domain):
         raise TypeError(
             "a best comparator needs a Ball, Box, L1Ball or Simplex, whose constraints are known, "
