@@ -60,6 +60,11 @@ class Comparison:
         Args:
             ax: The axes to draw on, which are returned; by default, those of a new figure.
             bounds: Whether to draw the mean certificates too.
+
+        Example:
+            >>> import fastol as fo
+            >>> trap = fo.scenarios.LeaderTrap(1000)
+            >>> ax = fo.compare({"AdaHedge": fo.AdaHedge(2)}, trap, seeds=1, every=10).plot()
         """
         if any(self.curves.values()):
             return _regret_plots.draw_curves(ax, self.curves, bounds=bounds)

@@ -35,7 +35,17 @@ class Scenario(ABC):
         self._keep(rounds=_checks.count(self.rounds, "rounds"))
 
     def stream(self, seed: int) -> Iterator[Chunk]:
-        """The `(losses, comparator)` chunks that `seed`, a whole number from 0, stands for."""
+        """The `(losses, comparator)` chunks of one run, made as they are asked for.
+
+        Args:
+            seed: A whole number from 0, which fixes the stream.
+
+        Example:
+            >>> import fastol as fo
+            >>> losses, comparator = next(fo.scenarios.LeaderTrap(3).stream(seed=0))
+            >>> losses.tolist(), comparator.tolist()
+            ([[0.5, 0.0], [0.0, 1.0], [1.0, 0.0]], [0.0, 1.0])
+        """
         draws = Draws(_checks.count(seed, "seed", least=0, most=MAX_SEED))
         # glibc keeps freed memory up to twice the largest block freed so far. Without this one,
         # it would hand each chunk's pages back to the system and fault them in again.
