@@ -56,7 +56,7 @@ def threads(report, scenario):
         with ThreadPoolExecutor(count) as pool:
             fo.compare(two_learners(scenario), scenario, 4, executor=pool, progress=False)
 
-    seconds = best_seconds({count: partial(on, count) for count in (1, 2)}, repeats=3)
+    seconds = best_seconds({count: partial(on, count) for count in (1, 2)}, repeats=7)
     detail = f"{seconds[2]:6.2f} s  against {seconds[1]:6.2f} s "
     report.at_least(f"threads {type(scenario).__name__}", seconds[1] / seconds[2], 1.7, detail)
 
