@@ -82,7 +82,7 @@ INLINE void move_ball(copies *set, const ball_products *products, const double *
         if (!set->in_rows) move_lanes(group_points(set, k), set->domain->dim, row, moves[k]);
     }
     if (set->in_rows) move_rows(set, row, (double *)moves);
-    if (has_grown(set->scales, vectors_for(*set->count))) absorb_scales(set);
+    contain_growth(set);
 }
 
 #endif

@@ -169,6 +169,6 @@ bool step_ball_rounds(copies *set, const double *rows, double limit, double *squ
     if (!(*squares < set->unscaled_limit)) return false;
     step_all(set, sums, (double *)gram, z, moves);
     move_all(set, rows, moves, sum);
-    if (has_grown(set->scales, vectors_for(*set->count))) absorb_scales(set);
+    contain_growth(set);
     return true;
 }

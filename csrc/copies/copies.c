@@ -7,7 +7,8 @@ void declare_copies(fo_learner *learner, copies *set, int64_t capacity) {
     set->count = &learner->copies;
     set->points = reserve(learner, vectors_for(capacity) * LANES * vectors_for(n));
     set->drafts = reserve(learner, (capacity + 1) * vectors_for(n));
-    if (n >= LONG_ROW) set->workspace = reserve(learner, WORKSPACE);
+    if (learner->domain.shape == FO_BALL && n >= LONG_ROW)
+        set->workspace = reserve(learner, WORKSPACE);
     set->scales = declare_vector(learner, "copy_scales", FO_SAVED, set->count, capacity, 1);
     if (learner->domain.shape == FO_SIMPLEX)
         set->shares = declare_vector(learner, "copy_shares", FO_SAVED, set->count, capacity, 0);

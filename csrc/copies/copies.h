@@ -10,7 +10,8 @@
 #include "../parts/unscaled.h"
 
 #define MAX_GROUPS (FO_MAX_COPIES / LANES)
-/* Horizons from 2,048 to 10⁸ have 9 to 16 copies; these many groups hold the commonest. */
+/* The groups that 11 or 12 copies take, as at horizons near 10⁵. On eight lanes they hold 9 to 16.
+ */
 #define USUAL_GROUPS ((12 + LANES - 1) / LANES)
 /* From this dimension on, idle lanes cost a ball more than sums over the lanes do. */
 #define LONG_ROW 48
@@ -79,8 +80,8 @@ bool step_draft(copies *, int64_t i, const double *g, double offset, double fact
 void adopt_drafts(copies *);
 
 /* ball_rounds.c: LANES steps on a ball in rows. They also give the gradients' sum of squares, and
- * add the gradients to `sum`. Returns false, with nothing changed, if the squares are extreme;
- * single steps then find out why. */
+ * add the gradients to `sum`. Returns false, with nothing changed, if the squares or steps are
+ * extreme; single steps then find out why. */
 bool step_ball_rounds(copies *, const double *rows, double limit, double *squares, vec *sum,
                       vec z[LANES][MAX_GROUPS]);
 
@@ -92,6 +93,11 @@ int64_t play_usual_ball(copies *, fixed_rate *, const double *rows, int64_t coun
 /* usual_margins.c: the same from round `first` of a loss of the margin. */
 int64_t play_usual_margins(copies *, fixed_rate *, const fo_loss *, int64_t first, int64_t count,
                            double limit, vec *copy_squares, fo_charge *);
+
+/* Each step on a ball ends with this. */
+INLINE void contain_growth(copies *set) {
+    if (has_grown(set->scales, vectors_for(*set->count))) absorb_scales(set);
+}
 
 INLINE bool is_usual_ball(const copies *set) {
     return set->domain->shape == FO_BALL && !set->in_rows &&

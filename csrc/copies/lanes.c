@@ -17,6 +17,7 @@ static bool step_on_ball(copies *set, const double *g, double offset, double fac
         z[k] = scale * (losses[0] + losses[1]);
         set->scales[k] = ball_shrink(squares[0] + squares[1], set->domain->radius);
     }
+    contain_growth(set);
     return true;
 }
 
@@ -59,8 +60,9 @@ static bool step_on_simplex(copies *set, const double *g, double offset, double 
         vec cut = find_thresholds(points, n, mass, level) - floor;
         _Pragma("GCC unroll 4") for (int64_t j = 0; j < n; j++) points[j] =
             vmax(points[j] - cut, vsplat(floor));
-        vec next_share = vmin(vmax(0.75 * share - 0.25 * cut / drop, VZERO), vsplat(1));
-        set->shares[k] = vselect(vless(VZERO, drop), next_share, share);
+        vec next = vmin(vsplat(1), 0.75 * share - 0.25 * cut / drop);
+        next = vselect(vless(vsplat(1e-9), next), next, VZERO); /* or it would decay to subnormal */
+        set->shares[k] = vselect(vless(VZERO, drop), next, share);
     }
     return true;
 }

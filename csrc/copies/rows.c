@@ -58,6 +58,7 @@ static bool step_on_ball(copies *set, const double *g, double offset, double fac
         z[group] = set->scales[group] * vfold(SUM, losses);
         set->scales[group] = ball_shrink(vfold(SUM, squares), set->domain->radius);
     }
+    contain_growth(set);
     return true;
 }
 

@@ -116,6 +116,7 @@ int64_t play_usual_ball(copies *set, fixed_rate *hedge, const double *rows, int6
         squared_widths += spans * spans;
         EACH_LANE(r) charges[done + r] = charge_for(set->domain, rows + r * n, 0, paid[r]);
     }
+    contain_growth(set);
     if (done)
         fixed_rate_settle(hedge, *set->count, USUAL_GROUPS * LANES, board.losses,
                           vsum(squared_widths));

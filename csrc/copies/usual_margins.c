@@ -82,6 +82,6 @@ int64_t play_usual_margins(copies *set, fixed_rate *hedge, const fo_loss *loss, 
     }
     UNROLLED(k, USUAL_GROUPS) set->scales[k] = scales[k], hedge->weights[k] = weights[k];
     hedge->total = total;
-    if (has_grown(scales, USUAL_GROUPS)) absorb_scales(set);
+    contain_growth(set);
     return done;
 }

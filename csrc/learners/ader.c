@@ -184,8 +184,7 @@ INLINE bool learn_from_margins(ader *self, const fo_loss *loss, int64_t t, doubl
     /* The mixture's own loss, 0, lies among the copies' and so can stand in for idle lanes. */
     losses[lanes / LANES - 1] =
         vtrim(losses[lanes / LANES - 1], lanes / LANES - 1, base->copies, 0);
-    double span = width(extent_of((double *)losses, lanes));
-    fixed_rate_nudge(&self->meta, base->copies, lanes, losses, span);
+    fixed_rate_nudge(&self->meta, base->copies, lanes, losses);
     record_step(self, size, slope);
     *value = local.value;
     return true;

@@ -56,6 +56,7 @@ INLINE bool learn_on_ball(ogd *self, const double *g, fo_charge *charge) {
     double eta = step_size(self, self->squares += checked), product = vsum(gv);
     double squares = scale * (scale * vsum(vv) - 2 * eta * product) + eta * (eta * g_squares);
     EACH_VECTOR(k, n) v[k] = scale * v[k] - eta * vload(g, k, n, 0);
+    if (RARELY(checked != g_squares)) squares = squares_of((double *)v, n); /* ‖g‖² underflowed */
     self->scale = ball_shrink(vsplat(squares), domain->radius)[0];
     *charge = (fo_charge){scale * product + loss_at_ball_center(domain, g), 0};
     return true;
@@ -90,6 +91,11 @@ INLINE void move_and_multiply(vec *v, vec *sum, int64_t n, double move, const do
     *product = vsum(products), *next_squares = vsum(squares);
 }
 
+INLINE bool is_ordinary(const double *g, int64_t n, double squares, double largest) {
+    return !RARELY(!(squares >= SMALLEST_SQUARE && squares < largest)) ||
+           (largest > 0 && all_within(g, n, 0));
+}
+
 /* Unscaled steps on a ball. `reach` is the largest of the radius and each ‖v‖ so far, so the scale
  * is radius/reach. A round's square root overlaps its pass. */
 static int64_t learn_many(fo_learner *base, const double *g, int64_t count, fo_charge *charges) {
@@ -97,24 +103,23 @@ static int64_t learn_many(fo_learner *base, const double *g, int64_t count, fo_c
     const fo_domain *domain = &base->domain;
     if (domain->shape != FO_BALL || count == 0) return 0;
     int64_t n = domain->dim, done = 0;
+    double g_squares = squares_of(g, n),
+           largest = lesser(self->unscaled_limit, base->limit * base->limit);
+    if (!is_ordinary(g, n, g_squares, largest)) return 0;
     vec *v = self->position, *sum = row_sum(base);
     EACH_VECTOR(k, n) v[k] *= self->scale;
     double radius = domain->radius, reach = radius, total = self->squares, per_radius = 1 / radius;
-    double squares = dot((double *)v, (double *)v, n), most = radius / SMALLEST_SCALE;
-    double product = dot((double *)v, g, n), g_squares = dot(g, g, n);
-    double products[FO_MAX_BLOCK], reaches[FO_MAX_BLOCK];
-    double largest = lesser(self->unscaled_limit, base->limit * base->limit);
-    for (; done < count && reach < most; done++, g += n) {
-        if (RARELY(!(g_squares >= SMALLEST_SQUARE && g_squares < largest)) &&
-            (largest == 0 || !all_within(g, n, 0)))
-            break;
+    double squares = squares_of((double *)v, n), product = dot((double *)v, g, n);
+    double products[FO_MAX_BLOCK], reaches[FO_MAX_BLOCK], most = radius / SMALLEST_SCALE;
+    for (; done < count && reach < most && is_ordinary(g, n, g_squares, largest); done++, g += n) {
         double step = per_radius * step_size(self, total += g_squares), move = reach * step;
         products[done] = product, reaches[done] = reach;
+        /* SQUARES_AFTER, arranged so that `reach` is needed last. */
         squares += reach * (reach * (step * (step * g_squares)) - (2 * step) * product);
         reach = greater(sqrt(squares), reach);
         move_and_multiply(v, sum, n, move, g, done + 1 < count ? g + n : g, &product, &g_squares);
     }
-    self->scale = done ? radius / reach : 1, self->squares = total;
+    self->scale = radius / reach, self->squares = total;
     for (int64_t i = 0; i < done; i++)
         charges[i] = (fo_charge){radius * products[i] / reaches[i], 0};
     for (int64_t i = 0; domain->off_origin && i < done; i++)

@@ -1,5 +1,6 @@
 /* Cumulative losses G of some experts, and the exponential weights π·exp(−G/λ) on them.
- * Weights always come afresh from G, so one that underflowed returns when its expert does. */
+ * Weights come afresh from G at least every few rounds, so one that underflowed returns when its
+ * expert does. */
 #ifndef FO_EXPERTS_H
 #define FO_EXPERTS_H
 

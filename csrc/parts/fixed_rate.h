@@ -1,7 +1,8 @@
 /* Exponential weights at a fixed rate: Hedge itself, and Ader's weights over its copies.
  *
- * G returns to a least entry of 0 only when all the weights have sagged. That keeps its digits
- * just as well, and takes a pass and a minimum out of the chain of dependent rounds. */
+ * G returns to a least entry of 0 only when the weights have drifted far from 1. That keeps G near
+ * enough to 0 for its digits, and takes a pass and a minimum out of the chain of dependent rounds.
+ */
 #ifndef FO_FIXED_RATE_H
 #define FO_FIXED_RATE_H
 
@@ -62,10 +63,10 @@ INLINE double fixed_rate_round(fixed_rate *hedge, int64_t n, const double *g, do
     return vsum(paid) / earlier_total;
 }
 
-/* One round on losses around 0 that span `span`, given for `lanes` ≥ n experts. While they are
+/* One round on losses around 0, given for `lanes` ≥ n experts. While they are
  * gentle the weights are only multiplied, which is quicker; `rezero` clears the rounding. */
-INLINE void fixed_rate_nudge(fixed_rate *hedge, int64_t n, int64_t lanes, const vec *losses,
-                             double span) {
+INLINE void fixed_rate_nudge(fixed_rate *hedge, int64_t n, int64_t lanes, const vec *losses) {
+    extent range = extent_of((const double *)losses, lanes);
     vec total = VZERO;
     double rate = hedge->rate;
     EACH_VECTOR(k, lanes) {
@@ -73,8 +74,8 @@ INLINE void fixed_rate_nudge(fixed_rate *hedge, int64_t n, int64_t lanes, const 
         hedge->pool.cumulative[k] += losses[k];
     }
     hedge->total = vsum(total);
-    hedge->squared_widths += span * span;
-    if (RARELY(span * rate > GENTLE)) rezero(hedge, n);
+    hedge->squared_widths += width(range) * width(range);
+    if (RARELY(greater(range.high, -range.low) * rate > GENTLE)) rezero(hedge, n);
 }
 
 /* Adds the summed losses of a few gentle rounds. They lie around 0, for `lanes` ≥ n experts. */
@@ -132,12 +133,25 @@ INLINE vec rounds_together(fixed_rate *hedge, int64_t n, const double *rows, int
     return vfold(SUM, paid) / vfold(SUM, totals);
 }
 
+/* A round that changes a weight's logarithm by more could round away the next rounds' losses. */
+#define VIOLENT 1e3
+
+OUT_OF_LINE vec rounds_apart(fixed_rate *hedge, int64_t n, const double *rows, int64_t stride,
+                             vec low, vec spans) {
+    vec paid = VZERO;
+    for (int r = 0; r < LANES; r++)
+        paid[r] = fixed_rate_round(hedge, n, rows + r * stride, low[r], spans[r]);
+    return paid;
+}
+
 /* LANES rounds at once, returning what each cost above its least loss. The weights depend on G
  * alone, so these rounds need not wait for each other, and they share their sums over the lanes. */
 INLINE vec fixed_rate_rounds(fixed_rate *hedge, int64_t n, const double *rows, int64_t stride,
                              extents range) {
     vec spans = range.high - range.low;
     const double *low = (double *)&range.low;
+    if (RARELY(vany(vless(vsplat(VIOLENT), hedge->rate * spans))))
+        return rounds_apart(hedge, n, rows, stride, range.low, spans);
     vec paid = vall(vless_equal(hedge->rate * spans, vsplat(GENTLE)))
                    ? rounds_together(hedge, n, rows, stride, low, true)
                    : rounds_together(hedge, n, rows, stride, low, false);

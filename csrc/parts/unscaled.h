@@ -10,7 +10,7 @@
 
 /* A step may be this many radii long, so eight steps grow v by less than 1e49. */
 #define LONGEST_STEP 1e6
-/* Below this, a scale is folded into v before any more steps. */
+/* Every kernel that leaves a scale below this folds it into v before it returns. */
 #define SMALLEST_SCALE 1e-30
 /* With radii and step sizes within this, nothing that grows with v overflows. */
 #define MODERATE 1e60

@@ -54,6 +54,8 @@ def number(value: Any, name: str, low: float = -LARGEST, high: float = LARGEST) 
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a real number, not {type(value).__name__}")
     real: Any = value
+    if real != real:
+        raise ValueError(f"{name} must be a number, not NaN")
     if not low <= real <= high:
         raise ValueError(f"{name} must be between {low:g} and {high:g}, not {value}")
     return float(real)

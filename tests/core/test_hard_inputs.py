@@ -278,3 +278,27 @@ def test_a_far_point_projects_onto_the_face_it_looks_at(lib, kind, dim, rng):
     assert_close(nearest, np.array([domain.linear_minimizer(-each) for each in directions]))
     assert all(map(domain.contains, nearest))
     assert_allclose(domain.project(nearest), nearest, rtol=0, atol=1e-14)
+
+
+@pytest.mark.parametrize("kind", ["box", "simplex", "l1 ball"])
+def test_aders_copies_coincide_under_a_huge_rate(lib, kind, rng):
+    learner = lib.Ader(DOMAINS[kind](lib, 3), 1000, 1e-30, prior="decaying")
+    losses = lib.losses.Squared(rng.normal(size=(200, 3)), rng.normal(size=200))
+    assert_sound(learner, lib.run(learner, losses, comparator=learner.predict(), iterates=True))
+
+
+def test_a_step_whose_squared_gradient_underflows_is_projected(lib):
+    learner = lib.OGD(lib.Ball(2, 1e-40), 1e140)
+    learner.update([1e-170, 0])
+    assert_allclose(learner.predict(), [-1e-40, 0], rtol=1e-12)
+
+
+def test_the_tolerance_of_contains_earns_no_certificate(lib):
+    far, tiny = lib.Box(1, 1e9, 1e9 + 1), lib.Ball(1, 1e-10)
+    for domain, outside in [(far, [1e9 - 0.9]), (tiny, [-1e-9])]:
+        assert domain.contains(outside)
+        assert lib.run(lib.OGD(domain), np.ones((100, 1)), comparator=outside).bound == math.inf
+        edge = domain.project(outside)
+        result = lib.run(lib.OGD(domain, x0=outside), -np.ones((100, 1)), comparator=edge)
+        assert result.regret <= result.bound < math.inf
+        assert lib.OGD(domain, x0=outside).predict() == edge

@@ -80,3 +80,30 @@ def test_adahedge_looking_ahead_equals_single_rounds(n, lead, rng):
     at_once, stepped = fo.AdaHedge(n, prior=ramp(n)), fo.AdaHedge(n, prior=ramp(n))
     assert_close(fo.run(at_once, losses).loss, np.vdot(play(stepped, losses), losses))
     assert_alike(at_once, stepped)
+
+
+@each_kind
+@each_layout
+def test_ordinary_rounds_after_one_enormous_step(kind, dim):
+    learner, model = (ON_A_BALL[kind](lib, lib.Ball(dim), 1.0) for lib in (fo, reference))
+    for each in (learner, model):
+        each.update(np.eye(dim)[0] * 1e138)
+    assert_same_run(learner, model, 100 * drifting_gradients(16, dim))
+
+
+@pytest.mark.parametrize("size", [1e5, 1e9, 1e15])
+def test_hedge_keeps_its_digits_after_huge_losses_that_cancel(size):
+    learner = fo.Hedge(2, 1.0)
+    fo.run(learner, [[size, 0], [0, size]] + [[0.3, 0]] * 6)
+    assert learner.predict()[0] == pytest.approx(1 / (1 + np.exp(1.8)), rel=1e-12)
+
+
+@each_kind
+def test_a_refused_first_row_changes_no_bit(kind):
+    for g in 30 * drifting_gradients(20, 5):
+        learner, twin = (ON_A_BALL[kind](fo, fo.Ball(5, 0.7, ramp(5)), 1.0) for _ in range(2))
+        learner.update(g)
+        twin.update(g)
+        with pytest.raises(ValueError, match="row 0"):
+            fo.run(learner, np.full((16, 5), np.nan))
+        assert_identical(learner, twin)

@@ -142,11 +142,9 @@ def _looks_like_number(cell: str) -> bool:
 
 def _advice(cell: str) -> str:
     if not _looks_like_number(cell):
-        return (
-            "write a missing value as NA or an empty cell, or leave the column out with --exclude"
-        )
+        return "write a missing value as NA or an empty cell, or drop a forecast with --exclude"
     if re.search(r"[%$€£¥(]|-$", cell):
-        return "save the column as plain numbers, or leave it out with --exclude"
+        return "save the column as plain numbers, or drop a forecast with --exclude"
     return (
         "name the file's marks: --decimal , for 1234,5, --thousands , for 1,234.5, "
         "or --decimal , --thousands . for 1.234,5"

@@ -86,7 +86,15 @@ class Domain(Configured, _checks.NeedsInit, ABC):
         """The largest distance from the centre."""
         return self._diameter / 2
 
-    def _slack(self, tol: float = TOLERANCE) -> float:
+    def _certified_slack(self) -> float:
+        """How far outside a point may lie before a certificate is void.
+
+        The slack of `contains` would not do: it can be as large as a small or distant domain.
+        """
+        rounding = 1e-14 * float(np.abs(self._center).sum())
+        return min(self._slack(TOLERANCE), TOLERANCE * self._diameter + rounding)
+
+    def _slack(self, tol: float) -> float:
         return tol * max(1.0, self._diameter, float(np.abs(self._center).max()))
 
     def _can_fill(self, out: Floats, points: Floats) -> bool:

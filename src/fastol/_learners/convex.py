@@ -40,6 +40,8 @@ class OGD(Learner):
         if given is not None and not domain.contains(given):
             raise ValueError(f"x0 must lie in the domain, {domain!r}")
         start = domain.center if given is None else given
+        if given is not None and not domain._geometry.contains(given, domain._certified_slack()):
+            start = domain.project(given)
         arguments = {"domain": domain, "eta": eta, "x0": given}
         self._start("ogd", domain, arguments, norm=2, eta=eta or 0.0, position=start)
 

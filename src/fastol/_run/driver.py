@@ -22,7 +22,7 @@ def run(
 ) -> Result:
     """Play every round in C, advancing `learner` in place, and measure its regret.
 
-    NaN, infinity or an entry beyond 1e140 raises ValueError with its row and column, counted from
+    NaN, infinity or a gradient beyond 1e140 raises ValueError with its row and column, counted from
     0 over the whole call. The learner is then just before that row, and can go on. Ctrl-C also
     leaves it at a whole round.
 

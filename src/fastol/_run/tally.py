@@ -34,7 +34,7 @@ class Tally:
         shapes = traced_shapes(learner, trace, every)
         kernel = learner if is_compiled(learner) else PythonKernel(learner, tuple(shapes))
         domain, had_played = kernel.domain, getattr(learner, "t", 0) != 0
-        self._run = _core.Run(kernel, domain._slack(), every, shapes, had_played)
+        self._run = _core.Run(kernel, domain._certified_slack(), every, shapes, had_played)
         self._dim: int = domain.dim
         self._curve = Curve(kernel, every, shapes, self._run.widths) if every else None
         self._iterates: list[Floats] | None = [] if iterates else None

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Floats
-from ._domains import Domain, Simplex, as_domain, can_minimize
+from ._domains import Domain, Simplex, as_domain, can_minimize, certifies
 from ._experts import Hedge
 from ._learner import Learner, times
 from ._weights import entropic_step, offset, temperature_of
@@ -29,6 +29,8 @@ class OGD(Learner):
         self._x = domain.center if x0 is None else _checks.vector(x0, "x0", domain.dim).copy()
         if x0 is not None and not domain.contains(self._x):
             raise ValueError("x0 must lie in the domain")
+        if x0 is not None and not certifies(domain, self._x):
+            self._x = domain.project(self._x)
         self._S, self._limit = 0.0, limit_for_step(self._eta or 0.0)
 
     def _play(self) -> Floats:

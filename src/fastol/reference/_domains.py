@@ -215,3 +215,9 @@ def _onto_simplex(y: Floats, total: float) -> Floats:
     candidates = (sum_of_largest - total) / np.arange(1, y.shape[-1] + 1)
     projected: Floats = np.maximum(y - candidates.max(axis=-1, keepdims=True), 0)
     return projected
+
+
+def certifies(domain: Domain, u: Floats) -> bool:
+    """Whether u is inside on the set's own scale, as the certificates need."""
+    slack = 1e-9 * domain.diameter + 1e-14 * np.abs(domain.center).sum()
+    return domain.contains(u) and bool(np.abs(domain.project(u) - u).max() <= slack)

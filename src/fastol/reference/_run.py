@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _checks
 from .._checks import Floats
 from .._result import Result
-from ._domains import can_minimize
+from ._domains import can_minimize, certifies
 from ._learner import Learner, RoundLoss
 from ._namesakes import namesake
 from .losses import Linear, _Loss, _Rows
@@ -83,7 +83,7 @@ class _Totals:
         self.comparator_loss += value_at_u
         self.G = None if self.G is None or g is None else self.G + g
         if u is not None and (self.u is None or (u != self.u).any()):
-            self.certified = self.certified and self.learner.domain.contains(u)
+            self.certified = self.certified and certifies(self.learner.domain, u)
             if self.u is not None:
                 norm = getattr(self.learner, "norm", 2)
                 self.path_length += float(np.linalg.norm(u - self.u, norm))
