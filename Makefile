@@ -53,10 +53,11 @@ bench: develop
 
 # Python itself is not instrumented, so the runtime is preloaded, and with it the C++ library whose
 # exceptions it intercepts. Python frees little at exit: `make leaks` looks for leaks instead.
+# Recording each allocation's stack would more than double the time; raise the 0 to debug a report.
 sanitize: develop build/sanitize/bin/python
 	CC=gcc $(call install,build/sanitize/bin/python,sanitize/cmake,,FASTOL_SANITIZE=ON)
 	@export LD_PRELOAD="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" PYTHONMALLOC=malloc \
-		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0 \
 		UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 PYTEST_ADDOPTS=--capture=sys; \
 	$(call test-each-isa,build/sanitize/bin/python,not no_sanitizer)
 
